@@ -1,0 +1,24 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        for program in mark.args:
+            if shutil.which(program) is None:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing")
+
+
+@pytest.fixture(scope="session")
+def downloads():
+    """Where tests keep what they fetch from a registry, between runs. Git ignores it."""
+    path = Path(__file__).parent / ".cache"
+    path.mkdir(exist_ok=True)
+    return path

@@ -1,0 +1,1 @@
+"""GitHub pull requests for wloop. Only `wloop_plugin_github.standin` is meant for import."""

@@ -1,0 +1,1 @@
+"""What the tests of wloop and of its plugins share."""

@@ -1,0 +1,1 @@
+"""The languages that users write: located TOML, predicates and templates."""
