@@ -1,0 +1,172 @@
+"""From a typed tree to closures.
+
+A closure takes the facts and a frame. The frame belongs to one evaluation, so threads can share
+a predicate: item 0 is the steps left, and item n is the variable of the loop at level n.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
+from typing import Any
+
+from wloop.lang.predicates.errors import ABSORBED, EvaluationError
+from wloop.lang.predicates.limits import MAX_STEPS
+from wloop.lang.predicates.times import EPOCH, from_datetime, from_timedelta
+from wloop.lang.predicates.tree import (
+    Apply,
+    Choice,
+    Constant,
+    Fact,
+    Junction,
+    Loop,
+    Node,
+    Operation,
+    Variable,
+)
+from wloop.lang.predicates.types import BOOL, DURATION, INT, STRING, TIMESTAMP, list_of
+
+Values = Mapping[str, Any]
+Closure = Callable[[Values, Any], Any]
+
+ZEROS = {BOOL: False, INT: 0, STRING: ""}
+CONVERTED: dict[object, tuple[Callable[[Any], object], object]] = {
+    BOOL: (bool, False),
+    list_of(STRING): (tuple, ()),
+    DURATION: (from_timedelta, timedelta()),
+    TIMESTAMP: (from_datetime, EPOCH),
+}
+# Python scans strings and lists natively, at about this many items in the time of one closure.
+ITEMS_PER_STEP = 16
+EXHAUSTED = f"exists and all took more than {MAX_STEPS} steps"
+
+
+def lower(root: Node) -> Closure:
+    """The whole predicate's closure, which needs no frame from its caller."""
+    run = _lower(root, 0)
+    loops = sum(isinstance(node, Loop) for node in _walk(root))
+    if not loops:
+        return run
+    fresh = [MAX_STEPS, *[None] * loops]
+    return lambda values, _: run(values, fresh.copy())
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    yield node
+    if isinstance(node, Operation):
+        for arg in node.args:
+            yield from _walk(arg)
+
+
+def _lower(node: Node, level: int) -> Closure:
+    match node:
+        case Constant(value=value):
+            return lambda values, frame: value
+        case Variable(level=slot):
+            return lambda values, frame: frame[slot]
+        case Fact():
+            return _fact(node)
+        case Choice():
+            test, then, otherwise = [_lower(arg, level) for arg in node.args]
+            return lambda values, frame: (then if test(values, frame) else otherwise)(values, frame)
+        case Junction():
+            return _junction([_lower(arg, level) for arg in node.args], node.decisive)
+        case Loop():
+            return _loop(node, level)
+    assert isinstance(node, Apply)
+    return _shortcut(node, level) or _apply(node, level)
+
+
+def _fact(fact: Fact) -> Closure:
+    name = fact.name
+    if fact.type in CONVERTED:
+        convert, missing = CONVERTED[fact.type]
+        return lambda values, frame: convert(values.get(name) or missing)
+    zero = ZEROS[fact.type]
+    return lambda values, frame: values.get(name) or zero
+
+
+def _shortcut(node: Apply, level: int) -> Closure | None:
+    """One closure instead of three for the commonest shapes, such as `fact == "literal"`."""
+    function = node.function
+    # In a loop, the length of what is read has to be counted.
+    if level:
+        return None
+    match node.args:
+        case [Fact(type=kind, name=name)] if kind in ZEROS:
+            zero = ZEROS[kind]
+            return lambda values, frame: function(values.get(name) or zero)
+        case [Fact(type=kind, name=name), Constant(value=value)] if kind in ZEROS:
+            zero = ZEROS[kind]
+            return lambda values, frame: function(values.get(name) or zero, value)
+    return None
+
+
+def _apply(node: Apply, level: int) -> Closure:
+    function = node.function
+    operands = [_operand(arg, level) for arg in node.args]
+    match node.args, operands:
+        case _, [only]:
+            return lambda values, frame: function(only(values, frame))
+        case [_, Constant(value=value)], [left, _]:
+            return lambda values, frame: function(left(values, frame), value)
+        case _, [left, right]:
+            return lambda values, frame: function(left(values, frame), right(values, frame))
+    return lambda values, frame: function(*[operand(values, frame) for operand in operands])
+
+
+def _operand(node: Node, level: int) -> Closure:
+    run = _lower(node, level)
+    if not level or not (node.type == STRING or node.type.item):
+        return run
+
+    def counted(values: Values, frame: Any) -> Any:
+        value = run(values, frame)
+        frame[0] -= len(value) // ITEMS_PER_STEP
+        return value
+
+    return counted
+
+
+def _junction(terms: list[Closure], decisive: bool) -> Closure:
+    def junction(values: Values, frame: Any) -> Any:
+        failure = None
+        for term in terms:
+            try:
+                if term(values, frame) is decisive:
+                    return decisive
+            except ABSORBED as error:
+                failure = failure or error
+        if failure:
+            raise failure
+        return not decisive
+
+    return junction
+
+
+def _loop(node: Loop, level: int) -> Closure:
+    slot, decisive = level + 1, node.decisive
+    items, body = _operand(node.args[0], level), _lower(node.args[1], slot)
+    cost = sum(map(_steps, _walk(node.args[1])))
+
+    def loop(values: Values, frame: Any) -> Any:
+        failure = None
+        for item in items(values, frame):
+            frame[slot] = item
+            frame[0] -= cost
+            if frame[0] < 0:
+                raise EvaluationError(EXHAUSTED)
+            try:
+                if body(values, frame) is decisive:
+                    return decisive
+            except ABSORBED as error:
+                failure = failure or error
+        if failure:
+            raise failure
+        return not decisive
+
+    return loop
+
+
+def _steps(node: Node) -> int:
+    if isinstance(node, Constant) and isinstance(node.value, str | tuple):
+        return 1 + len(node.value) // ITEMS_PER_STEP
+    return 1
