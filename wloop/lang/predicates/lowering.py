@@ -4,6 +4,7 @@ A closure takes the facts and a frame. The frame belongs to one evaluation, so t
 a predicate: item 0 is the steps left, and item n is the variable of the loop at level n.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any
@@ -29,13 +30,13 @@ Closure = Callable[[Values, Any], Any]
 
 ZEROS = {BOOL: False, INT: 0, STRING: ""}
 CONVERTED: dict[object, tuple[Callable[[Any], object], object]] = {
-    BOOL: (bool, False),
     list_of(STRING): (tuple, ()),
     DURATION: (from_timedelta, timedelta()),
     TIMESTAMP: (from_datetime, EPOCH),
 }
 # Python scans strings and lists natively, at about this many items in the time of one closure.
 ITEMS_PER_STEP = 16
+BOUNDED_BY_CONSTANT = (operator.eq, operator.ne, str.startswith, str.endswith)
 EXHAUSTED = f"exists and all took more than {MAX_STEPS} steps"
 
 
@@ -77,6 +78,8 @@ def _lower(node: Node, level: int) -> Closure:
 
 def _fact(fact: Fact) -> Closure:
     name = fact.name
+    if fact.type == BOOL:
+        return lambda values, frame: bool(values.get(name))
     if fact.type in CONVERTED:
         convert, missing = CONVERTED[fact.type]
         return lambda values, frame: convert(values.get(name) or missing)
@@ -87,10 +90,12 @@ def _fact(fact: Fact) -> Closure:
 def _shortcut(node: Apply, level: int) -> Closure | None:
     """One closure instead of three for the commonest shapes, such as `fact == "literal"`."""
     function = node.function
-    # In a loop, the length of what is read has to be counted.
-    if level:
-        return None
     match node.args:
+        case [Variable(level=slot), Constant(value=value)] if function in BOUNDED_BY_CONSTANT:
+            return lambda values, frame: function(frame[slot], value)
+        case _ if level:
+            # In a loop, the length of anything else that is read has to be counted.
+            return None
         case [Fact(type=kind, name=name)] if kind in ZEROS:
             zero = ZEROS[kind]
             return lambda values, frame: function(values.get(name) or zero)
