@@ -33,7 +33,7 @@ FORMS = {
         *[f"${x} {op} ${x}" for x in "isdt" for op in ("==", "!=", "<", "<=", ">", ">=")],
         *["$b == $b", "$l == $l", '$s.matches("^a.?$")'],
         # cel-python fails on `contains` when its receiver is the result of a `+`.
-        *["s.contains($s)", "$s.startsWith($s)", "$s.endsWith($s)"],
+        *['"aab".contains($s)', "$s.startsWith($s)", "$s.endsWith($s)"],
         # The variable hides the fact of the same name.
         *["$l.exists(s, $b)", "$l.all(s, $b)"] * 3,
     ],
