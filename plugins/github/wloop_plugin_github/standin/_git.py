@@ -1,0 +1,150 @@
+"""A bare repository, driven by plumbing commands."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+Files = Mapping[str, str | bytes | None]
+
+# Holds the branches of forks, which no client of the base repository may see.
+FORKS = "refs/forks"
+
+_CONFIG = f"""
+[core]
+    compression = 1
+    fsync = none
+[gc]
+    auto = 0
+[fastimport]
+    unpackLimit = 0
+[transfer]
+    hideRefs = {FORKS}
+[receive]
+    autogc = false
+    hideRefs = refs/pull
+[uploadpack]
+    allowAnySHA1InWant = true
+    allowFilter = true
+"""
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: list[str]
+    author: str
+    email: str
+    time: int
+    message: str
+
+
+class Git:
+    def __init__(self, root: Path) -> None:
+        program = shutil.which("git")
+        if program is None:
+            raise RuntimeError("the GitHub stand-in needs git on PATH")
+        self._program = program
+        self._time = 0
+        root.mkdir(parents=True, exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(suffix=".git", dir=root)).resolve()
+        # Built from nothing, so that no setting or GIT_* variable of the machine applies.
+        self._env = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "LC_ALL": "C",
+            "GIT_DIR": str(self.path),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ATTR_NOSYSTEM": "1",
+        }
+        self.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        with (self.path / "config").open("a") as config:
+            config.write(_CONFIG)
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        check: bool = True,
+    ) -> bytes:
+        done = subprocess.run(
+            [self._program, *args],
+            input=stdin,
+            capture_output=True,
+            cwd=self.path,
+            env={**self._env, **(env or {})},
+        )
+        if check and done.returncode:
+            raise ValueError(f"git {args[0]}: {_text(done.stderr or done.stdout)}")
+        return done.stdout
+
+    def text(self, *args: str) -> str:
+        return _text(self.run(*args))
+
+    def refs(self) -> dict[str, str]:
+        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
+        return {_text(name): _text(sha) for name, sha in map(bytes.split, lines)}
+
+    def resolve(self, name: str) -> str | None:
+        try:
+            return self.text("rev-parse", "--verify", "--end-of-options", name + "^{commit}")
+        except ValueError:
+            return None
+
+    def commit(self, ref: str, parent: str | None, files: Files, author: str, message: str) -> str:
+        changes = []
+        for path, content in files.items():
+            if content is None:
+                changes.append(b"D %s\n" % _quoted(path))
+            else:
+                changes.append(b"M 100644 inline %s\n%s" % (_quoted(path), _data(content)))
+        parents = f"from {parent}\n" if parent else ""
+        return self._import(ref, author, message, parents.encode() + b"".join(changes))
+
+    def merge(self, ref: str, head: str, author: str, message: str) -> str:
+        tip = self.text("rev-parse", ref)
+        # merge-tree needs git 2.38, so it is kept for the merges that cannot do without it.
+        if self.text("merge-base", tip, head) == tip:
+            tree = self.text("rev-parse", head + "^{tree}")
+        else:
+            tree = self.text("merge-tree", "--write-tree", tip, head)
+        changes = f'from {tip}\nmerge {head}\nM 040000 {tree} ""\n'
+        return self._import(ref, author, message, changes.encode())
+
+    def log(self, base: str, head: str) -> list[Commit]:
+        """The commits that `head` has and `base` lacks, oldest first."""
+        layout = "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%B"
+        commits = []
+        for entry in self.text("log", "-z", "--reverse", layout, f"{base}..{head}").split("\0"):
+            if entry:
+                sha, tree, parents, name, email, when, message = entry.split("\n", 6)
+                commits.append(
+                    Commit(sha, tree, parents.split(), name, email, int(when), message.rstrip())
+                )
+        return commits
+
+    def _import(self, ref: str, author: str, message: str, changes: bytes) -> str:
+        # Two equal commits within one second would otherwise share an id.
+        self._time = max(self._time + 1, int(time.time()))
+        who = f"{author} <{author}@example.invalid> {self._time} +0000"
+        start = f"commit {ref}\nmark :1\ncommitter {who}\n".encode()
+        stream = start + _data(message + "\n") + changes + b"\nget-mark :1\n"
+        return _text(self.run("fast-import", "--quiet", "--force", stdin=stream))
+
+
+def _text(output: bytes) -> str:
+    return output.decode(errors="replace").strip()
+
+
+def _data(content: str | bytes) -> bytes:
+    raw = content.encode() if isinstance(content, str) else content
+    return b"data %d\n%s\n" % (len(raw), raw)
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % b"".join(b"\\%03o" % byte for byte in path.encode(errors="surrogateescape"))

@@ -1,0 +1,111 @@
+"""What people and CI do to a pull request, without going through HTTP."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ._git import Files
+from ._posting import post_comment, post_review
+from ._state import Check, Comment, PullRecord, Review, ReviewRecord, World
+from ._wire import Refusal
+
+
+class Pull:
+    """A pull request, from `Repo.open_pull`. What GitHub would refuse raises ValueError."""
+
+    def __init__(self, world: World, record: PullRecord) -> None:
+        self._world = world
+        self._pull = record
+
+    @property
+    def number(self) -> int:
+        return self._pull.number
+
+    @property
+    def url(self) -> str:
+        return f"{self._world.git_url}/{self._pull.repo.full_name}/pull/{self.number}"
+
+    @property
+    def head(self) -> str:
+        with self._world.lock:
+            return self._pull.head
+
+    @property
+    def reviews(self) -> list[Review]:
+        """Every review so far, pending ones too, oldest first."""
+        with self._world.lock:
+            return [review.content for review in self._pull.reviews]
+
+    def push(self, files: Files, force: bool = False) -> str:
+        """Add a commit. With `force` it replaces all the others, on the present tip of the base."""
+        with self._changing() as pull:
+            git = pull.repo.git
+            parent = git.text("rev-parse", f"refs/heads/{pull.base}" if force else pull.source)
+            sha = git.commit(pull.source, parent, files, pull.user.login, "Revise the change")
+            pull.repo.follow_branches()
+            return sha
+
+    def close(self) -> None:
+        with self._changing() as pull:
+            pull.close()
+
+    def merge(self) -> None:
+        """Add a merge commit to the base branch."""
+        with self._changing() as pull:
+            if pull.closed:
+                raise ValueError(f"pull request {pull.number} is closed")
+            repo, message = pull.repo, f"Merge pull request #{pull.number}"
+            base = f"refs/heads/{pull.base}"
+            pull.merge_commit = repo.git.merge(base, pull.head, repo.owner.login, message)
+            pull.close()
+            repo.follow_branches()
+
+    def add_comment(self, author: str, body: str) -> None:
+        with self._changing() as pull:
+            post_comment(pull, self._world.user(author), {"body": body})
+
+    def add_review(
+        self,
+        author: str,
+        body: str,
+        event: str | None = "COMMENT",
+        comments: Sequence[Mapping[str, Any]] = (),
+        resolved: bool = False,
+    ) -> None:
+        """Review the head. With no `event` it stays pending. Each comment starts a thread."""
+        posted = {"body": body, "comments": [dict(comment) for comment in comments]}
+        if event is not None:
+            posted["event"] = event
+        with self._changing() as pull:
+            review = post_review(pull, self._world.user(author), posted, web=True)
+            for thread in pull.threads:
+                if thread.review is review:
+                    thread.resolved = resolved
+
+    def add_reply(self, author: str, body: str, thread: int = -1) -> None:
+        """Answer in the thread at that index. As on GitHub, this adds a review with no body."""
+        with self._changing() as pull:
+            comments, user = pull.threads[thread].comments, self._world.user(author)
+            posted = [{"body": body, "in_reply_to": comments[0].id}]
+            review = ReviewRecord(user, Review(user.login, "COMMENTED", "", pull.head, posted))
+            pull.reviews.append(review)
+            comments.append(Comment(user, body, review))
+            pull.touch()
+
+    def add_check(self, name: str, conclusion: str | None) -> None:
+        """Report a check run on the head. With no `conclusion` it is still in progress."""
+        with self._changing() as pull:
+            pull.repo.check_runs.append(Check(pull.head, name, conclusion))
+
+    def add_status(self, context: str, state: str) -> None:
+        """Report a commit status on the head."""
+        with self._changing() as pull:
+            pull.repo.statuses.append(Check(pull.head, context, state))
+
+    @contextmanager
+    def _changing(self) -> Iterator[PullRecord]:
+        with self._world.lock:
+            try:
+                yield self._pull
+            except Refusal as refusal:
+                raise ValueError(f"GitHub would refuse this: {refusal.args}") from None
