@@ -1,0 +1,20 @@
+"""Expected failures. They print as one line; only bugs get a traceback."""
+
+
+class Refused(Exception):
+    """Something cannot be done. `message` names the cause and the fix; `code` is stable."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Rejected(Refused):
+    """A write that is known to be over: it never left, or the service answered it with a no.
+
+    Any other exception from `Publisher.publish` means that the write may still take effect.
+    """

@@ -1,0 +1,71 @@
+"""Facts are declared once, as a model that gives both their types and their values."""
+
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime, timedelta
+from typing import Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+Kind = Literal["bool", "int", "string", "list", "duration", "timestamp"]
+KINDS: dict[object, Kind] = {
+    bool: "bool",
+    int: "int",
+    str: "string",
+    list[str]: "list",
+    timedelta: "duration",
+    datetime: "timestamp",
+}
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Describes one field of a `Facts` model: `mine: Annotated[bool, Fact("You opened it")]`."""
+
+    doc: str
+    _: KW_ONLY
+    slots: Collection[Literal["action", "turn", "name"]] = ()
+    """The parts of a manifest that may read it."""
+    untrusted: bool = False
+    """Its value comes from outside text or from a model."""
+
+
+class Facts(BaseModel, frozen=True, extra="forbid"):
+    """The facts of a provider's units.
+
+    A field is a `bool`, `int`, `str`, `Literal` of strings, `list[str]`, `timedelta` or
+    `datetime`, or another `Facts` model, whose fields get dotted names.
+    """
+
+
+@dataclass(frozen=True)
+class Declared:
+    fact: Fact
+    kind: Kind
+    values: tuple[str, ...] = ()
+
+
+def declared_facts(model: type[Facts], prefix: str) -> dict[str, Declared]:
+    """A model's facts by dotted name."""
+    found: dict[str, Declared] = {}
+    for key, info in model.model_fields.items():
+        name, hint = f"{prefix}.{key}", info.annotation
+        fact = next((each for each in info.metadata if isinstance(each, Fact)), Fact(""))
+        if hint in KINDS:
+            found[name] = Declared(fact, KINDS[hint])
+        elif get_origin(hint) is Literal:
+            found[name] = Declared(fact, "string", get_args(hint))
+        elif isinstance(hint, type) and issubclass(hint, Facts):
+            found |= declared_facts(hint, name)
+        else:
+            raise TypeError(f"the fact {name} cannot be a {hint}")
+    return found
+
+
+def fact_values(facts: Facts, prefix: str) -> dict[str, object]:
+    """A unit's facts by dotted name."""
+    found: dict[str, object] = {}
+    for key, value in facts:
+        name = f"{prefix}.{key}"
+        found |= fact_values(value, name) if isinstance(value, Facts) else {name: value}
+    return found

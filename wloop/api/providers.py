@@ -1,0 +1,61 @@
+"""A source of units: its declaration, and the protocols of its connection."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Protocol, runtime_checkable
+
+from wloop.api.deliveries import Delivery
+from wloop.api.facts import Facts
+from wloop.api.host import Check, Host
+from wloop.api.units import Reading
+
+
+class Reader(Protocol):
+    """The one thing that every connection does."""
+
+    def read(self, key: str) -> Reading:
+        """The unit as it is now. Raise `Refused` rather than return a part of it."""
+
+
+@runtime_checkable
+class Locator(Protocol):
+    """A connection whose units also have addresses, such as URLs."""
+
+    def locate(self, address: str) -> str:
+        """The key of the unit at this address, or `Refused`."""
+
+
+@runtime_checkable
+class Diagnoser(Protocol):
+    """A connection that adds lines to `wloop doctor`."""
+
+    def diagnose(self) -> Sequence[Check]:
+        """Try what a turn would need, and say how to fix what is missing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provider:
+    """A kind of unit."""
+
+    id: str
+    noun: str
+    """What a person calls a unit, such as "pull request"."""
+    parse_key: Callable[[str], str | None]
+    """The one spelling of a key, or None if the text is no key."""
+    connect: Callable[[Host], Reader]
+    """Called once, on first use. The connection is a `Publisher` too if there are deliveries."""
+    samples: Sequence[Reading]
+    """At least one made-up unit. Templates are rendered against each at load."""
+    facts: type[Facts] = Facts
+    fact_prefix: str = ""
+    """What its facts' names start with, if not the id."""
+    template_root: str = ""
+    """The name under which templates find `Reading.data`."""
+    deliveries: Sequence[Delivery] = ()
+    write_window: timedelta | None = None
+    """How long a write can still take effect after its caller has given up or died.
+
+    Once it has passed, a missing receipt proves that nothing was posted. With None, nothing
+    proves that, and a person decides whether to send again.
+    """

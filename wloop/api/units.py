@@ -1,0 +1,50 @@
+"""A unit, what a provider reads off it, and where its code is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from wloop.api.facts import Facts
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One thing to work on. It prints as `provider:key`."""
+
+    provider: str
+    key: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.key}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A unit as it is at one moment."""
+
+    title: str
+    basis: str
+    """The state that drafts are written against. When it changes, they need a new decision."""
+    url: str = ""
+    facts: Facts = field(default_factory=Facts)
+    contents: str = ""
+    """The unit's own text, which prompts show fenced."""
+    data: Mapping[str, JsonValue] = field(default_factory=dict)
+    """What templates find under the provider's `template_root`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkout:
+    """The commit that a workspace starts at, and how wloop gets it."""
+
+    repo: str
+    """A name for the repository, such as `owner/name`."""
+    url: str
+    ref: str
+    head: str
+    """The commit that `ref` must point at."""
+    base: str = ""
+    """A commit to compare with. The workspace's branch `base` is where `head` left it."""
+    authorization: str = field(default="", repr=False)
+    """An HTTP Authorization header for the fetch. It is never stored or shown to an agent."""

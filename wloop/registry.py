@@ -1,0 +1,161 @@
+"""Finds plugins and merges what they declare."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import importlib_metadata
+import pluggy
+from pydantic import BaseModel
+
+from wloop.api import Command, Driver, Effect, Program, Provider, Refused, Role, Workspace
+from wloop.api.facts import declared_facts
+from wloop.hookspecs import Hooks
+
+KINDS: Mapping[str, type] = {
+    "providers": Provider,
+    "roles": Role,
+    "workspaces": Workspace,
+    "effects": Effect,
+    "drivers": Driver,
+    "programs": Program,
+    "commands": Command,
+}
+NAME = re.compile(r"[a-z][a-z0-9_.-]{0,39}")
+CORE_NAMES = {
+    "fact prefix": "brief config draft gate inputs now row trigger turn unit",
+    "template root": "Agent Command Def Guidance Headline History Inputs Intent Payload Resume "
+    "Turn Unit Wording",
+    "program": "draft_propose draft_withdraw task_post task_read turn_end wloop",
+}
+
+
+@dataclass
+class Plugin:
+    name: str
+    package: str
+    version: str = ""
+    problem: str = ""
+    declares: dict[str, list[str]] = field(default_factory=dict)
+    profile: Path | None = None
+    config: type[BaseModel] | None = None
+
+
+class Misfit(Exception):
+    """Why a plugin cannot be merged."""
+
+
+class Registry:
+    """What the plugins that loaded declare, by name."""
+
+    def __init__(self) -> None:
+        self.plugins: dict[str, Plugin] = {}
+        self.dropped: list[Plugin] = []
+        self.providers: dict[str, Provider] = {}
+        self.roles: dict[str, Role] = {}
+        self.workspaces: dict[str, Workspace] = {}
+        self.effects: dict[str, Effect] = {}
+        self.drivers: dict[str, Driver] = {}
+        self.programs: dict[str, Program] = {}
+        self.commands: dict[str, Command] = {}
+        self._owners = {
+            (kind, name): "wloop" for kind, names in CORE_NAMES.items() for name in names.split()
+        }
+
+    def owner(self, kind: str, name: str) -> str:
+        """The plugin that declared this provider, role, workspace, effect or program."""
+        return self._owners[kind, name]
+
+    def provider(self, provider_id: str) -> Provider:
+        if provider_id not in self.providers:
+            raise Refused("no_provider", self.why_missing(provider_id))
+        return self.providers[provider_id]
+
+    def why_missing(self, name: str) -> str:
+        for plugin in self.dropped:
+            if plugin.name == name:
+                return f"the plugin {name} did not load: {plugin.problem}"
+        return (
+            f"{name} needs the package wloop-plugin-{name}; "
+            f"in a clone of wloop's repository, run: pip install . plugins/{name}"
+        )
+
+    def add(self, plugin: Plugin, module: object) -> None:
+        """Merge one plugin whole, or raise and leave everything as it was."""
+        answers = _call_hooks(module)
+        declared = {kind: _typed(kind, answers[kind] or ()) for kind in KINDS}
+        names: dict[tuple[str, str], str] = {}
+        for claim in [("plugin", plugin.name), *_claims(declared)]:
+            if owner := self._owners.get(claim) or names.get(claim):
+                raise Misfit(f"the {claim[0]} {claim[1]} is already declared by {owner}")
+            names[claim] = plugin.name
+        plugin.profile, plugin.config = answers["profile"], answers["config"]
+        if plugin.profile is not None and not Path(plugin.profile).is_dir():
+            raise Misfit(f"its profile {plugin.profile} is not a directory")
+        if plugin.config is not None:
+            plugin.config.model_validate({})
+        self._owners |= names
+        self.plugins[plugin.name] = plugin
+        for kind, items in declared.items():
+            getattr(self, kind).update((_name(item), item) for item in items)
+            if items:
+                plugin.declares[kind] = [_name(item) for item in items]
+
+
+def discover(builtins: Mapping[str, object]) -> Registry:
+    """Merge wloop's own plugins, then every installed one."""
+    registry = Registry()
+    for name, module in builtins.items():
+        registry.add(Plugin(name, "wloop", importlib_metadata.version("wloop")), module)
+    for point in sorted(importlib_metadata.entry_points(group="wloop"), key=lambda p: p.name):
+        package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
+        plugin = Plugin(point.name, package, version)
+        try:
+            registry.add(plugin, point.load())
+        except (Exception, SystemExit) as error:
+            kind = "" if isinstance(error, Misfit) else f"{type(error).__name__}: "
+            plugin.problem = kind + " ".join(str(error).split())
+            registry.dropped.append(plugin)
+    return registry
+
+
+def _call_hooks(module: object) -> dict[str, Any]:
+    # A manager for each plugin: whatever goes wrong in it has exactly one possible owner.
+    manager = pluggy.PluginManager("wloop")
+    manager.add_hookspecs(Hooks)
+    manager.register(module)
+    manager.check_pending()
+    return {
+        kind: next(iter(getattr(manager.hook, f"wloop_{kind}")()), None)
+        for kind in (*KINDS, "profile", "config")
+    }
+
+
+def _typed(kind: str, answer: Iterable[object]) -> list[Any]:
+    items = list(answer)
+    for item in items:
+        if not isinstance(item, KINDS[kind]):
+            raise Misfit(f"wloop_{kind} returned a {type(item).__name__}")
+        if not NAME.fullmatch(_name(item)):
+            raise Misfit(f"the name {_name(item)!r} does not match {NAME.pattern}")
+    return items
+
+
+def _name(item: Any) -> str:
+    return str(item.id if isinstance(item, Provider) else item.name)
+
+
+def _claims(declared: Mapping[str, list[Any]]) -> Iterator[tuple[str, str]]:
+    for kind, items in declared.items():
+        yield from ((kind.removesuffix("s"), _name(item)) for item in items)
+    for provider in declared["providers"]:
+        if not provider.samples:
+            raise Misfit(f"the provider {provider.id} has no samples")
+        prefix = provider.fact_prefix or provider.id
+        yield "fact prefix", prefix
+        yield from (("fact", name) for name in declared_facts(provider.facts, prefix))
+        yield from (("delivery", f"{provider.id}.{each.name}") for each in provider.deliveries)
+        if provider.template_root:
+            yield "template root", provider.template_root
