@@ -1,0 +1,50 @@
+"""A mistake in a file that a person wrote, and where it is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wloop.api import Refused
+
+MAX_FILE_BYTES = 1024 * 1024
+
+Keys = Sequence[str | int]
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    file: str
+    line: int
+    column: int
+    field: str
+    message: str
+
+    def __str__(self) -> str:
+        field = f"{self.field}: " if self.field else ""
+        return f"{self.file}:{self.line}:{self.column}: {field}{self.message}"
+
+
+class LoadError(Refused):
+    """Every problem that was found, one on each line."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = sorted(set(problems))
+        super().__init__("problems", "\n".join(map(str, self.problems)))
+
+
+def dotted(keys: Keys) -> str:
+    """`headline.new[0].line` for `("headline", "new", 0, "line")`."""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+
+
+def read_source(path: Path, shown_as: str) -> str:
+    """The text of a file that a person wrote."""
+    try:
+        if path.stat().st_size <= MAX_FILE_BYTES:
+            return path.read_text(encoding="utf-8-sig")
+        message = f"is larger than {MAX_FILE_BYTES // 1024} KiB"
+    except UnicodeDecodeError:
+        message = "is not UTF-8 text; save it as UTF-8"
+    except OSError as error:
+        message = f"cannot be read: {error.strerror}"
+    raise LoadError([Problem(shown_as, 1, 1, "", message)])

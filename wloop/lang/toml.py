@@ -1,0 +1,57 @@
+"""A TOML file that can say where each of its keys is."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli
+from pydantic import BaseModel, ValidationError
+
+from wloop.lang.problems import Keys, LoadError, Problem, dotted, read_source
+from wloop.lang.validation import faults
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Table(BaseModel, frozen=True, extra="forbid", strict=True):
+    """A table of a TOML file."""
+
+
+class TomlFile:
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self._text = text
+        try:
+            self.data: dict[str, Any] = tomli.loads(text)
+        except tomli.TOMLDecodeError as error:
+            raise LoadError([Problem(name, error.lineno, error.colno, "", error.msg)]) from None
+        except (RecursionError, ValueError):
+            message = "holds a value that is too long or nested too deeply"
+            raise LoadError([Problem(name, 1, 1, "", message)]) from None
+
+    @classmethod
+    def read(cls, path: Path, shown_as: str) -> "TomlFile":
+        return cls(shown_as, read_source(path, shown_as))
+
+    def parse(self, model: type[Model], *under: str) -> Model:
+        """The file, or one table of it, as a model."""
+        data = self.data
+        for key in under:
+            data = data.get(key, {})
+        try:
+            return model.model_validate(data, extra="forbid")
+        except ValidationError as error:
+            found = faults(model, error)
+            raise LoadError(self.problem([*under, *keys], text) for keys, text in found) from None
+
+    def problem(self, keys: Keys, message: str) -> Problem:
+        """A problem at a key's value or, if the file lacks the key, at the nearest table."""
+        known = (tuple(keys[:length]) for length in range(len(keys), 0, -1))
+        line, column = next((self._places[at] for at in known if at in self._places), (1, 1))
+        return Problem(self.name, line, column, dotted(keys), message)
+
+    @cached_property
+    def _places(self) -> dict[tuple[str | int, ...], tuple[int, int]]:
+        from wloop.lang.toml_places import places
+
+        return places(self._text)

@@ -1,0 +1,1 @@
+"""What a person configures: the home, config.toml, and the layers of intents."""

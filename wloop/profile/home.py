@@ -1,0 +1,29 @@
+"""Where wloop keeps things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Home:
+    config: Path
+    profile: Path
+    state: Path
+
+    @classmethod
+    def find(cls) -> "Home":
+        one = _from_environment("WLOOP_HOME")
+        settings = one or platformdirs.user_config_path("wloop")
+        return cls(
+            config=settings / "config.toml",
+            profile=_from_environment("WLOOP_PROFILE") or settings / "profile",
+            state=((one or platformdirs.user_state_path("wloop")) / "state").resolve(),
+        )
+
+
+def _from_environment(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser().resolve() if value else None
