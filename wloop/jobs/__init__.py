@@ -1,0 +1,1 @@
+"""Who owns a piece of work, and how calls into plugins are made."""

@@ -1,0 +1,36 @@
+"""Calls into a plugin, which may hang or have a bug."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from wloop.api import Refused
+
+DEADLINE_SECONDS = 180.0
+
+Result = TypeVar("Result")
+
+
+class Overdue(Refused):
+    """The call is still running, and may yet have its effect."""
+
+
+def call(who: str, work: Callable[[], Result]) -> Result:
+    """Run `work` in a thread with a deadline. Whatever goes wrong becomes `Refused`."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except (Exception, SystemExit) as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([future], DEADLINE_SECONDS).done:
+        raise Overdue("overdue", f"{who} did not answer in {DEADLINE_SECONDS:.0f} seconds")
+    error = future.exception()
+    if error is None or isinstance(error, Refused):
+        return future.result()
+    detail = " ".join(str(error).split())
+    raise Refused("plugin_failed", f"{who} failed: {type(error).__name__}: {detail}") from error

@@ -1,0 +1,115 @@
+"""Work has one owner: a claim is an owner, an epoch and a lease, checked on every write."""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from wloop.api import Refused
+from wloop.store.database import Store
+from wloop.store.locks import is_locked, locked
+from wloop.store.schema import claims
+
+LEASE = timedelta(seconds=60)
+
+
+class Busy(Refused):
+    """Someone else holds the claim."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    store: Store
+    subject: str
+    owner: str
+    epoch: int
+    predecessor_died: bool
+    """It was taken from a process that is certainly gone, not merely silent."""
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction that commits only while this claim holds."""
+        with self.store.write():
+            if not self._set(lease_until=self.store.clock.now() + LEASE):
+                raise Refused("claim_lost", f"another wloop has taken over {self.subject}")
+            yield
+
+    def release(self) -> None:
+        self._set(owner=None)
+
+    def _set(self, **values: object) -> bool:
+        mine = {"subject": self.subject, "owner": self.owner, "epoch": self.epoch}
+        return self.store.update(claims, mine, **values)
+
+
+class Claims:
+    """The claims of this process.
+
+    While it lives it holds a lock on a file in `directory`. That tells others on this machine at
+    once that it has died, and that it has not when its lease ran out during a laptop's sleep.
+    """
+
+    def __init__(self, store: Store, directory: Path) -> None:
+        self._store = store
+        self._directory = directory
+        self._owner = f"{os.getpid()}-{secrets.token_hex(8)}"
+        self._closed = threading.Event()
+        self._life = ExitStack()
+        self._life.enter_context(locked(directory / self._owner))
+        self._heart = threading.Thread(target=self._renew, daemon=True)
+        self._heart.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._heart.join()
+        with self._life, suppress(Refused):
+            self._forget(self._owner)
+
+    @contextmanager
+    def hold(self, subject: str) -> Iterator[Claim]:
+        """Own `subject`, or raise `Busy`.
+
+        Ctrl-C does not release it: a call may still be in flight until the process is gone.
+        """
+        claim = self._take(subject)
+        try:
+            yield claim
+        except Exception:
+            claim.release()
+            raise
+        claim.release()
+
+    def _take(self, subject: str) -> Claim:
+        with self._store.write():
+            now = self._store.clock.now()
+            rows = self._store.rows(sa.select(claims).filter_by(subject=subject).with_for_update())
+            before, epoch = (rows[0].owner, rows[0].epoch + 1) if rows else (None, 1)
+            died = before is not None and self._died(subject, before, rows[0].lease_until)
+            where = {"subject": subject}
+            self._store.put(claims, where, owner=self._owner, epoch=epoch, lease_until=now + LEASE)
+        if before and died:
+            self._forget(before)
+        return Claim(self._store, subject, self._owner, epoch, died)
+
+    def _died(self, subject: str, owner: str, lease_until: datetime) -> bool:
+        alive = is_locked(self._directory / owner)
+        if alive or (alive is None and lease_until > self._store.clock.now()):
+            process = owner.partition("-")[0]
+            raise Busy("busy", f"{subject} is in the hands of another wloop (process {process})")
+        return alive is False
+
+    def _forget(self, owner: str) -> None:
+        if not self._store.rows(sa.select(claims.c.subject).filter_by(owner=owner).limit(1)):
+            (self._directory / owner).unlink(missing_ok=True)
+
+    def _renew(self) -> None:
+        while not self._closed.wait(LEASE.total_seconds() / 4):
+            with suppress(Refused):
+                until = self._store.clock.now() + LEASE
+                self._store.update(claims, {"owner": self._owner}, lease_until=until)

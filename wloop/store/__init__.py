@@ -1,0 +1,1 @@
+"""The rows that hold the truth, and the transactions that change them."""

@@ -1,0 +1,125 @@
+"""Opens the store and hands out transactions."""
+
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from wloop.api import Refused
+from wloop.store import schema
+from wloop.store.clock import Clock
+from wloop.store.locks import locked
+
+VERSION_TABLE = "wloop_version"
+Row = sa.Row[*tuple[Any, ...]]
+
+
+class Store:
+    def __init__(self, directory: Path, clock: Clock) -> None:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path = directory / "wloop.db"
+        self.clock = clock
+        self._open = threading.local()
+        url = sa.URL.create("sqlite", database=str(self.path))
+        self._engine = sa.create_engine(url, connect_args={"timeout": 30, "isolation_level": None})
+        sa.event.listen(self._engine, "connect", _configure)
+        # Switching to WAL does not wait for other connections, so first opens take turns.
+        with locked(directory / "wloop.db.lock"):
+            self._migrate()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction. One that is opened inside another is a part of it."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def rows(self, query: sa.Executable) -> list[Row]:
+        with self._transaction("BEGIN") as connection:
+            return list(connection.execute(query))
+
+    def insert(self, table: sa.Table, **values: object) -> None:
+        with self.write() as connection:
+            connection.execute(table.insert().values(values))
+
+    def update(self, table: sa.Table, where: Mapping[str, object], **values: object) -> bool:
+        """Whether any row matched."""
+        with self.write() as connection:
+            return connection.execute(table.update().filter_by(**where).values(values)).rowcount > 0
+
+    def put(self, table: sa.Table, where: Mapping[str, object], **values: object) -> None:
+        with self.write():
+            if not self.update(table, where, **values):
+                self.insert(table, **where, **values)
+
+    def log(self, kind: str, subject: str, unit: str | None, actor: str, /, **data: object) -> None:
+        """Add an event, inside the transaction of the change that it tells of."""
+        if not hasattr(self._open, "connection"):
+            raise RuntimeError(f"the event {kind} must commit with its change")
+        at = self.clock.now()
+        self.insert(
+            schema.events, at=at, kind=kind, subject=subject, unit=unit, actor=actor, data=data
+        )
+
+    def new_id(self, table: sa.Table, digits: int) -> str:
+        while True:
+            candidate = secrets.token_hex(digits // 2)
+            if not self.rows(sa.select(table.c.id).filter_by(id=candidate)):
+                return candidate
+
+    def complete_id(self, table: sa.Table, prefix: str, noun: str) -> str:
+        """The one id that starts like this."""
+        starts = table.c.id.startswith(prefix.strip() or "?", autoescape=True)
+        found = self.rows(sa.select(table.c.id).where(starts).limit(2))
+        if not found:
+            raise Refused("not_found", f"there is no {noun} {prefix}")
+        if len(found) > 1:
+            raise Refused("ambiguous", f"more than one {noun} starts with {prefix}")
+        return str(found[0].id)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
+        if hasattr(self._open, "connection"):
+            yield self._open.connection
+            return
+        try:
+            with self._engine.connect() as connection:
+                connection.exec_driver_sql(begin)
+                self._open.connection = connection
+                try:
+                    yield connection
+                finally:
+                    del self._open.connection
+                if begin != "BEGIN":
+                    connection.commit()
+        except sa.exc.DatabaseError as error:
+            raise Refused("store", f"the store {self.path} failed: {error.orig}") from error
+
+    def _migrate(self) -> None:
+        with self._transaction("BEGIN") as connection:
+            versions = sa.select(sa.table(VERSION_TABLE, sa.column("version_num")))
+            exists = sa.inspect(connection).has_table(VERSION_TABLE)
+            revision = connection.scalar(versions) if exists else ""
+        if revision == schema.REVISION:
+            return
+        if (revision or "") > schema.REVISION:
+            raise Refused("newer_store", f"{self.path} is from a newer wloop; upgrade to open it")
+        from alembic import command, config
+
+        with self.write() as connection:
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", "wloop.store:migrations")
+            command.upgrade(settings, "head")
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # FULL, because a `sending` that a power cut takes back would be sent again.
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")

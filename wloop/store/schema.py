@@ -1,0 +1,237 @@
+"""The tables as they are now. Every change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """An aware time. SQLite keeps no zone, so every database is given UTC without one."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: object) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: object) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+Json = sa.JSON(none_as_null=True)
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def _table(name: str, *columns: sa.Column[Any]) -> sa.Table:
+    # The prefix leaves room in the same database for a job queue's tables.
+    return sa.Table(f"wloop_{name}", metadata, *columns)
+
+
+def _key(name: str = "id", kind: Any = sa.Text) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True)
+
+
+def _has(name: str, kind: Any = sa.Text, *, index: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, index=index)
+
+
+def _may(name: str, kind: Any = sa.Text, *, index: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, kind, index=index)
+
+
+def _to(name: str, table: str, *, optional: bool = False, key: bool = False) -> sa.Column[Any]:
+    target = sa.ForeignKey(f"wloop_{table}.id")
+    return sa.Column(name, sa.Text, target, nullable=optional, primary_key=key, index=not key)
+
+
+units = _table(
+    "units",
+    _key(),
+    _has("provider", index=True),
+    _has("key"),
+    _has("title"),
+    _has("url"),
+    _has("basis"),
+    _has("facts", Json),
+    _has("read_at", Moment),
+    _may("read_error"),
+)
+
+links = _table(
+    "links",
+    _to("source", "units", key=True),
+    _to("target", "units", key=True),
+    _key("kind"),
+    _has("created_at", Moment),
+)
+
+items = _table(
+    "items",
+    _key(),
+    _to("unit", "units"),
+    _has("kind"),
+    _has("state", index=True),
+    _has("fields", Json),
+    _has("created_at", Moment),
+    _has("updated_at", Moment),
+)
+
+workspaces = _table(
+    "workspaces",
+    _key(),
+    _has("kind"),
+    _to("unit", "units", optional=True),
+    _has("path"),
+    _may("repo"),
+    _may("head"),
+    _has("created_at", Moment),
+)
+
+sessions = _table(
+    "sessions",
+    _key(),
+    _has("agent"),
+    _has("driver"),
+    _has("title"),
+    _has("home"),
+    _has("created_at", Moment),
+)
+
+turns = _table(
+    "turns",
+    _key(),
+    _has("state", index=True),
+    _has("origin"),
+    _to("session", "sessions"),
+    _to("workspace", "workspaces"),
+    _has("tools", Json),
+    _may("output_schema", Json),
+    _has("confinement"),
+    _to("unit", "units", optional=True),
+    _may("basis"),
+    _may("intent"),
+    _may("intent_version"),
+    _may("role"),
+    _has("inputs", Json),
+    _has("guidance"),
+    _has("instructions"),
+    _may("record", Json),
+    _may("error"),
+    _has("started_at", Moment),
+    _may("ended_at", Moment),
+)
+
+entries = _table(
+    "entries",
+    _key(kind=Serial),
+    _to("turn", "turns"),
+    _has("at", Moment),
+    _has("kind"),
+    _has("text"),
+)
+
+spend = _table(
+    "spend",
+    _to("turn", "turns", key=True),
+    _has("at", Moment, index=True),
+    _has("usd", sa.Double),
+    _has("estimated", sa.Boolean),
+    _has("input_tokens", sa.BigInteger),
+    _has("output_tokens", sa.BigInteger),
+)
+
+gates = _table(
+    "gates",
+    _key(),
+    _has("kind"),
+    _has("subject", index=True),
+    _has("digest"),
+    _has("state", index=True),
+    _has("created_at", Moment),
+    _may("due_at", Moment),
+    _may("decided_at", Moment),
+    _may("decided_by"),
+    _may("decision", Json),
+)
+
+drafts = _table(
+    "drafts",
+    _key(),
+    _has("state", index=True),
+    _to("gate", "gates"),
+    _has("position", sa.Integer),
+    _to("unit", "units"),
+    _to("turn", "turns", optional=True),
+    _has("proposer"),
+    _has("delivery"),
+    _has("payload", Json),
+    _has("effects", Json),
+    _has("basis"),
+    _has("receipt"),
+    _may("attempt", Json),
+    _may("over_at", Moment),
+    _may("posted", Json),
+    _may("note"),
+    _has("created_at", Moment),
+    _has("updated_at", Moment),
+)
+
+runs = _table(
+    "runs",
+    _key(),
+    _has("state", index=True),
+    _has("kind"),
+    _has("name", index=True),
+    _has("origin"),
+    _to("unit", "units", optional=True),
+    _has("design", Json),
+    _has("input", Json),
+    _has("started_at", Moment),
+    _may("ended_at", Moment),
+)
+
+steps = _table(
+    "steps",
+    _to("run", "runs", key=True),
+    _key("step"),
+    _key("attempt", sa.Integer),
+    _has("state", index=True),
+    _to("turn", "turns", optional=True),
+    _to("gate", "gates", optional=True),
+    _may("due_at", Moment),
+    _may("result", Json),
+    _may("started_at", Moment),
+    _may("ended_at", Moment),
+)
+
+events = _table(
+    "events",
+    _key(kind=Serial),
+    _has("at", Moment),
+    _has("kind", index=True),
+    _has("subject", index=True),
+    _may("unit", index=True),
+    _has("actor"),
+    _has("data", Json),
+)
+
+claims = _table(
+    "claims",
+    _key("subject"),
+    _may("owner", index=True),
+    _has("epoch", sa.Integer),
+    _has("lease_until", Moment),
+)
+
+documents = _table("documents", _key("plugin"), _key("key"), _may("value", Json))
