@@ -1,0 +1,1 @@
+"""Private clones for turns to work in, and the sandbox around them."""

@@ -1,0 +1,61 @@
+"""What the sandbox must show for a program to run, when it is installed in a hidden place."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+MARKS = ("pyvenv.cfg", "conda-meta", "lib/node_modules", "lib/python3*")
+MAX_LINKS = 10
+
+
+def needs(program: str, search_path: str) -> set[Path]:
+    """The program's files and those of its interpreter."""
+    found: set[Path] = set()
+    for path in _links(shutil.which(program, path=search_path)):
+        found.add(_installation(path))
+        for interpreter in _interpreters(path):
+            found.update(map(_installation, _links(shutil.which(interpreter, path=search_path))))
+    return found
+
+
+def toolchains(search_path: str) -> set[Path]:
+    """The Python and Node.js installations on a PATH."""
+    entries = (Path(entry) for entry in search_path.split(os.pathsep))
+    found = {root for entry in entries if (root := _toolchain(entry))}
+    return found.union(*(needs(str(root / "bin/python"), "") for root in found))
+
+
+def _links(start: str | None) -> Iterator[Path]:
+    if start is None:
+        return
+    path = Path(start).absolute()
+    for _ in range(MAX_LINKS):
+        yield path
+        if not path.is_symlink():
+            break
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+    yield path.resolve()
+
+
+def _interpreters(script: Path) -> list[str]:
+    if not os.access(script, os.R_OK):
+        return []
+    with script.open("rb") as file:
+        first = file.readline(500)
+    return os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
+
+
+def _installation(program: Path) -> Path:
+    packages = [parent for parent in program.parents if parent.name == "node_modules"]
+    return packages[-1] if packages else _toolchain(program.parent) or program
+
+
+def _toolchain(directory: Path) -> Path | None:
+    root = directory.parent
+    if not directory.is_dir() or root in (Path(root.anchor), Path.home(), Path.home() / ".local"):
+        return None
+    if directory.name == "shims":
+        return root
+    marked = directory.name == "bin" and any(any(root.glob(mark)) for mark in MARKS)
+    return root if marked and not (root / ".git").exists() else None
