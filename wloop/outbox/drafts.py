@@ -1,0 +1,185 @@
+"""Draft rows and their gates.
+
+held ──approve──► queued ──► sending ──► sent
+  ▲                  │           └──► unknown ──receipt found──► sent
+  └─edited or stale──┴──────► failed ◄──┘ no receipt, and the call is over
+
+`discarded` is a person's no, and `withdrawn` the agent's.
+"""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from wloop.api import Delivery, Payload, Refused, Unit
+from wloop.registry import Registry
+from wloop.store.database import Store
+from wloop.store.schema import drafts, gates, turns, units
+
+APPROVED = ("queued", "failed", "unknown")
+OPEN = ("held", "sending", *APPROVED)
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    state: str
+    gate: str
+    unit: str
+    title: str
+    url: str
+    turn: str | None
+    turn_state: str | None
+    proposer: str
+    delivery: str
+    payload: dict[str, Any]
+    effects: list[str]
+    basis: str
+    current_basis: str
+    """The unit's, when it was last read."""
+    receipt: str
+    attempt: dict[str, Any] | None
+    """The payload and gate of the last call that was started."""
+    over_at: datetime | None
+    """When that call can no longer take effect, if that is known."""
+    posted: dict[str, str] | None
+    note: str | None
+    created_at: datetime
+
+    @property
+    def subject(self) -> str:
+        return f"draft {self.id}"
+
+    @property
+    def target(self) -> Unit:
+        return Unit(*self.unit.split(":", 1))
+
+    @property
+    def digest(self) -> str:
+        return digest(self.unit, self.delivery, self.payload, self.effects, self.basis)
+
+    @property
+    def stale(self) -> bool:
+        return self.state == "held" and self.current_basis != self.basis
+
+    def expect(self, *states: str) -> None:
+        if self.state == "sent":
+            place = f": {self.posted['url']}" if self.posted and self.posted["url"] else ""
+            raise Refused("already_sent", f"{self.subject} was already sent{place}")
+        if self.state not in states:
+            step = {"held": "approve", "unknown": "retry"}.get(self.state)
+            hint = f"; run: wloop outbox {step} {self.id}" if step else ""
+            raise Refused("draft_state", f"{self.subject} is {self.state}{hint}")
+
+
+def digest(*shown: object) -> str:
+    return hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
+
+
+class Drafts:
+    def __init__(self, store: Store, registry: Registry) -> None:
+        self.store = store
+        self._registry = registry
+
+    def get(self, prefix: str) -> Draft:
+        return self._select(drafts.c.id == self.store.complete_id(drafts, prefix, "draft"))[0]
+
+    def find(self, states: Sequence[str] = (), **equal: str) -> list[Draft]:
+        """Drafts, oldest first."""
+        where = [drafts.c[column] == value for column, value in equal.items()]
+        return self._select(*where, drafts.c.state.in_(states) if states else sa.true())
+
+    def delivery(self, draft: Draft) -> Delivery:
+        provider = self._registry.provider(draft.target.provider)
+        for delivery in provider.deliveries:
+            if delivery.name == draft.delivery:
+                return delivery
+        raise Refused("no_delivery", f"the {provider.id} provider cannot send a {draft.delivery}")
+
+    def payload(self, draft: Draft) -> Payload:
+        return self.delivery(draft).payload.model_validate_json(json.dumps(draft.payload))
+
+    def add(
+        self,
+        unit: Unit,
+        delivery: str,
+        payload: Payload,
+        *,
+        effects: list[str],
+        basis: str,
+        turn: str,
+        proposer: str,
+    ) -> Draft:
+        data = payload.model_dump(mode="json", by_alias=True)
+        now = self.store.clock.now()
+        with self.store.write():
+            draft_id = self.store.new_id(drafts, 8)
+            self.store.insert(
+                drafts,
+                id=draft_id,
+                state="held",
+                gate=self._open_gate(str(unit), digest(str(unit), delivery, data, effects, basis)),
+                position=0,
+                unit=str(unit),
+                turn=turn,
+                proposer=proposer,
+                delivery=delivery,
+                payload=data,
+                effects=effects,
+                basis=basis,
+                receipt=secrets.token_hex(16),
+                created_at=now,
+                updated_at=now,
+            )
+            draft = self.get(draft_id)
+            self.log(draft, "proposed", proposer, turn=turn)
+        return draft
+
+    def change(self, draft: Draft, **values: object) -> Draft:
+        self.store.update(drafts, {"id": draft.id}, updated_at=self.store.clock.now(), **values)
+        return self.get(draft.id)
+
+    def log(self, draft: Draft, what: str, actor: str, /, **data: object) -> None:
+        self.store.log(
+            f"draft.{what}", draft.id, draft.unit, actor, delivery=draft.delivery, **data
+        )
+
+    def decide(self, draft: Draft, state: str, actor: str, **decision: object) -> None:
+        """Close the draft's gate, if it is open. A decision that was made stays on record."""
+        now = self.store.clock.now()
+        where = {"id": draft.gate, "state": "open"}
+        self.store.update(
+            gates, where, state=state, decided_at=now, decided_by=actor, decision=decision
+        )
+
+    def hold_again(self, draft: Draft, actor: str, payload: dict[str, Any]) -> Draft:
+        """Put the draft behind a new gate, so that no earlier decision covers it."""
+        self.decide(draft, "superseded", actor)
+        gate = self._open_gate(draft.unit, replace(draft, payload=payload).digest)
+        return self.change(draft, state="held", gate=gate, payload=payload, note=None)
+
+    def _open_gate(self, unit: str, shown: str) -> str:
+        gate = self.store.new_id(gates, 12)
+        now = self.store.clock.now()
+        self.store.insert(
+            gates, id=gate, kind="draft", subject=unit, digest=shown, state="open", created_at=now
+        )
+        return gate
+
+    def _select(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
+        joined = (units.c.title, units.c.url, units.c.basis.label("current_basis"))
+        query = (
+            sa.select(drafts, *joined, turns.c.state.label("turn_state"))
+            .join(units, units.c.id == drafts.c.unit)
+            .outerjoin(turns, turns.c.id == drafts.c.turn)
+            .where(*where)
+            .order_by(drafts.c.created_at)
+        )
+        names = [field.name for field in fields(Draft)]
+        return [Draft(*(getattr(row, name) for name in names)) for row in self.store.rows(query)]

@@ -1,0 +1,169 @@
+"""Sends an approved draft once. Nothing else in wloop calls a provider's write."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from wloop.api import Post, Posted, Publisher, Reader, Refused, Rejected
+from wloop.jobs.calls import Overdue
+from wloop.jobs.claims import Claim
+from wloop.jobs.providers import Providers
+from wloop.outbox.drafts import Draft, Drafts
+from wloop.store.database import Row
+from wloop.store.schema import gates
+
+LONGEST_WAIT = timedelta(minutes=2)
+POLL_SECONDS = 5.0
+
+Result = TypeVar("Result")
+
+
+class Sending:
+    """The delivery of one draft, by the holder of its claim.
+
+    Each method leaves the draft in the state that says how it went, and raises nothing for a
+    provider's failure.
+    """
+
+    def __init__(self, drafts: Drafts, providers: Providers, claim: Claim, draft: Draft) -> None:
+        self._drafts = drafts
+        self._providers = providers
+        self._claim = claim
+        self._clock = drafts.store.clock
+        self.draft = draft
+
+    def recover(self) -> None:
+        """A draft found `sending` by a new owner was left so by a crash."""
+        if self.draft.state == "sending":
+            over_at = self._window_end() if self._claim.predecessor_died else None
+            self._become("unknown", note="wloop stopped while it was sending", over_at=over_at)
+
+    def deliver(self, *, force: bool, tell: Callable[[str], None]) -> None:
+        try:
+            if self.draft.attempt and not self._earlier_call_left_nothing(force, tell):
+                return
+            basis = self._providers.read(self.draft.target).basis
+            post = self._post(self.draft)
+        except Refused as error:
+            self._become("unknown" if self.draft.state == "unknown" else "failed", note=str(error))
+            return
+        if self._start(basis):
+            self._publish(post)
+
+    def _earlier_call_left_nothing(self, force: bool, tell: Callable[[str], None]) -> bool:
+        while True:
+            # Taken before the look: only a look that began after the call ended proves anything.
+            over_at, now = self.draft.over_at, self._clock.now()
+            if self._find_receipt():
+                return False
+            if self.draft.state != "unknown":
+                return True
+            if force or (over_at and now >= over_at):
+                self._become("failed", note="the earlier attempt left no post")
+                return True
+            if over_at is None or over_at - now > LONGEST_WAIT:
+                note = "no post was found, but the earlier attempt may still arrive"
+                self._become("unknown", note=f"{note}; --force sends it again regardless")
+                return False
+            left = (over_at - now).total_seconds()
+            tell(f"No post yet. The earlier attempt could still arrive for {left:.0f} s; waiting.")
+            self._clock.sleep(min(left, POLL_SECONDS))
+
+    def _start(self, basis: str) -> bool:
+        """Commit `sending`, if the approval covers this text and this state of the unit."""
+        with self._claim.write():
+            draft = self._drafts.get(self.draft.id)
+            gate = self._gate(draft.gate)
+            approved = gate.state == "approved" and gate.digest == draft.digest == self.draft.digest
+            if approved and gate.decision["basis"] == basis:
+                attempt = {"gate": draft.gate, "payload": draft.payload}
+                self._become("sending", attempt=attempt, over_at=None)
+                return True
+            self.draft = self._drafts.hold_again(draft, "wloop", draft.payload)
+            note = f"{draft.target.key if approved else 'the draft'} changed after the approval"
+            self._become("held", note=note)
+            return False
+
+    def _publish(self, post: Post) -> None:
+        try:
+            posted = self._ask(lambda publisher: publisher.publish(post))
+        except Refused as error:
+            over = isinstance(error, Rejected)
+            over_at = self._clock.now() if over else self._window_end()
+            self._become(
+                "unknown", note=str(error), over_at=None if isinstance(error, Overdue) else over_at
+            )
+            # Even a refusal can leave a post behind, so the receipt has the last word.
+            try:
+                if not self._find_receipt() and over:
+                    self._become("failed", note=str(error))
+            except Refused:
+                return
+        else:
+            self._sent(posted, found=False)
+
+    def _find_receipt(self) -> bool:
+        post = self._post(self._as_attempted())
+        posted = self._ask(lambda publisher: publisher.verify(post))
+        if posted:
+            self._sent(posted, found=True)
+        return bool(posted)
+
+    def _sent(self, posted: Posted, *, found: bool) -> None:
+        draft = self._as_attempted()
+        gate = self._gate(draft.gate)
+        with self._claim.write():
+            self.draft = self._drafts.change(
+                draft,
+                state="sent",
+                gate=draft.gate,
+                payload=draft.payload,
+                posted=asdict(posted),
+                note=posted.warning or None,
+            )
+            self._drafts.log(
+                draft,
+                "sent",
+                gate.decided_by,
+                url=posted.url,
+                turn=draft.turn,
+                digest=gate.digest,
+                approved_at=gate.decided_at.isoformat(),
+                found_by_receipt=found,
+            )
+            self._providers.apply(draft.effects, draft.target, draft.basis, draft.id)
+
+    def _become(self, state: str, note: str | None = None, **values: object) -> None:
+        with self._claim.write():
+            self.draft = self._drafts.change(self.draft, state=state, note=note, **values)
+            self._drafts.log(self.draft, state, "wloop", note=note)
+
+    def _as_attempted(self) -> Draft:
+        # A post that turns up after an edit holds the text from before the edit.
+        return replace(self.draft, **(self.draft.attempt or {}))
+
+    def _post(self, draft: Draft) -> Post:
+        payload = self._drafts.payload(draft)
+        return Post(
+            key=draft.target.key, delivery=draft.delivery, payload=payload, receipt=draft.receipt
+        )
+
+    def _gate(self, gate_id: str) -> Row:
+        return self._drafts.store.rows(sa.select(gates).filter_by(id=gate_id))[0]
+
+    def _window_end(self) -> datetime | None:
+        provider = self._providers.registry.providers.get(self.draft.target.provider)
+        if provider is None or provider.write_window is None:
+            return None
+        return self._clock.now() + provider.write_window
+
+    def _ask(self, work: Callable[[Publisher], Result]) -> Result:
+        def publishing(connection: Reader) -> Result:
+            if not isinstance(connection, Publisher):
+                raise Rejected("no_publisher", "the provider lacks publish or verify")
+            return work(connection)
+
+        return self._providers.call(self.draft.target.provider, publishing)
