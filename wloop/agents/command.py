@@ -1,0 +1,38 @@
+"""Any program as an agent: the prompt on its stdin, and its stdout as the transcript."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from wloop.api import Agent, AgentJob, Check, Exit, Refused
+
+
+def check(agent: Agent) -> Check:
+    name, table = f"agent {agent.name}", f"[agents.{agent.name}] in config.toml"
+    if not agent.command:
+        return Check(name=name, detail=f"{name} has no command", fix=f"set command under {table}")
+    if argv := resolve(agent, agent.command):
+        return Check(name=name, detail=argv[0])
+    detail = f"{name}: {agent.command[0]} is not a program that can be run"
+    return Check(name=name, detail=detail, fix=f"install it, or correct command under {table}")
+
+
+def run(job: AgentJob) -> None:
+    argv = resolve(job.agent, job.agent.command)
+    ended = job.execute(argv, stdin=job.prompt, on_line=lambda line: job.say("text", line))
+    if ended.stderr:
+        job.say("error", ended.stderr)
+    if ended.code:
+        raise exited(job.agent, ended)
+
+
+def resolve(agent: Agent, command: Sequence[str]) -> list[str]:
+    """The command with its program's full path, or nothing if there is no such program."""
+    words = [os.path.expanduser(word) for word in command]  # noqa: PTH111 (most are no paths)
+    found = shutil.which(words[0], path=agent.env.get("PATH"))
+    return [os.path.abspath(found), *words[1:]] if found else []  # noqa: PTH100 (keeps links)
+
+
+def exited(agent: Agent, ended: Exit) -> Refused:
+    last = "".join(f": {line[:300]}" for line in ended.stderr.splitlines()[-1:])
+    return Refused("agent_failed", f"{agent.name} exited with status {ended.code}{last}")

@@ -1,0 +1,1 @@
+"""Turns: one piece of agent work, from its instructions to its record."""

@@ -1,0 +1,108 @@
+"""Everything about a turn that is settled before it starts, and costs nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from wloop.api import Agent, Check, Driver, Refused, TurnContext, Unit
+from wloop.api.agents import Confinement
+from wloop.jobs.calls import call
+from wloop.jobs.providers import Providers
+from wloop.profile.config import Config
+from wloop.profile.intent import Intent
+from wloop.profile.manifest import InputValue
+from wloop.turns.confinement import choose
+from wloop.turns.job import Progress
+from wloop.workspaces.repositories import Repositories
+from wloop.workspaces.sandbox import Sandbox
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    intent: Intent
+    unit: Unit
+    origin: str
+    inputs: Mapping[str, InputValue]
+    guidance: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    request: Request
+    context: TurnContext
+    inputs: Mapping[str, InputValue]
+    agent: Agent
+    driver: Driver
+    confinement: Confinement
+
+
+@dataclass(frozen=True)
+class Planner:
+    config: Config
+    providers: Providers
+    repositories: Repositories
+    sandbox: Sandbox
+
+    def plan(self, request: Request, progress: Progress) -> Plan:
+        _check_lengths(request)
+        unit = request.unit
+        agent, driver_name = self.config.agent(request.agent)
+        driver = self.providers.registry.drivers[driver_name]
+        reading = self.providers.read(unit)
+        _require(call(f"the {driver.name} driver", lambda: driver.check(agent)))
+        confinement, check = choose(self.config.settings.sandbox.mode, self.sandbox)
+        _require(check)
+        progress.step(f"{unit.key}: {reading.title}")
+        if check.fix:
+            progress.step(f"Sandbox: {check.detail}.")
+        context = TurnContext(
+            host=self.providers.host("provider", unit.provider), unit=unit, reading=reading
+        )
+        context = self._place(request.intent, context, progress)
+        inputs = {name: each.zero for name, each in request.intent.manifest.inputs.items()}
+        inputs |= {**request.inputs, **self._prepare(request.intent, context)}
+        return Plan(
+            request=request,
+            context=context,
+            inputs=inputs,
+            agent=agent,
+            driver=driver,
+            confinement=confinement,
+        )
+
+    def _place(self, intent: Intent, context: TurnContext, progress: Progress) -> TurnContext:
+        workspace = self.providers.registry.workspaces[intent.manifest.workspace]
+        theirs = replace(context, host=self.providers.host("workspace", workspace.name))
+        checkout = call(f"the {workspace.name} workspace", lambda: workspace.place(theirs))
+        if checkout:
+            progress.step(f"Fetching {checkout.repo} at {checkout.head[:10]}")
+            self.repositories.fetch(checkout)
+        return replace(context, checkout=checkout)
+
+    def _prepare(self, intent: Intent, context: TurnContext) -> dict[str, InputValue]:
+        if not intent.manifest.role:
+            return {}
+        role = self.providers.registry.roles[intent.manifest.role]
+        theirs = replace(context, host=self.providers.host("role", role.name))
+        prepared = call(f"the role {role.name}", lambda: role.prepare(theirs))
+        wanted = {name for name, each in intent.manifest.inputs.items() if each.source == "prepare"}
+        return {
+            name: value if isinstance(value, bool | str) else list(value)
+            for name, value in prepared.items()
+            if name in wanted
+        }
+
+
+def _require(check: Check) -> None:
+    if check.fix and check.required:
+        raise Refused("not_ready", f"{check.detail}; {check.fix}")
+
+
+def _check_lengths(request: Request) -> None:
+    manifest = request.intent.manifest
+    texts = [("the guidance", request.guidance, manifest.guidance.max)]
+    for name, value in request.inputs.items():
+        texts.append((manifest.inputs[name].flag, str(value), manifest.inputs[name].max))
+    for what, text, most in texts:
+        if most and len(text) > most:
+            raise Refused("too_long", f"{what} has {len(text):,} characters; the limit is {most:,}")

@@ -1,0 +1,72 @@
+"""What an agent's process finds around it: its environment, its PATH and its files."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wloop.turns import client
+from wloop.workspaces.programs import needs, toolchains
+from wloop.workspaces.sandbox import Sandbox
+
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", *CERTIFICATES, *PROXIES)
+PYTHON = Path(sys.executable).resolve()
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    workspace: Path
+    objects: Path | None
+    """The git objects that the workspace borrows."""
+    session: Path
+    sandbox: Sandbox | None
+
+    @property
+    def home(self) -> Path:
+        return self.session / "home"
+
+    @property
+    def bin(self) -> Path:
+        return self.session / "bin"
+
+    def prepare(self, programs: Iterable[str]) -> None:
+        self.home.mkdir(parents=True)
+        self.bin.mkdir()
+        script = shutil.copy(client.__file__, self.bin / "wloop-client.py")
+        for name in ("wloop", *programs):
+            # -I keeps a module in the workspace from standing in for the standard library's.
+            command = shlex.join([str(PYTHON), "-I", "-S", str(script), name])
+            (self.bin / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
+            (self.bin / name).chmod(0o755)
+
+    def environment(self, added: Mapping[str, str]) -> dict[str, str]:
+        """Only what is named here gets through, so no token does by being forgotten."""
+        env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        env |= {"HOME": str(self.home), "TERM": "dumb", "PATH": os.environ.get("PATH", os.defpath)}
+        env["NO_PROXY"] = os.environ.get("NO_PROXY") or os.environ.get("no_proxy", "")
+        env |= added
+        # A relative entry would find programs in the workspace.
+        entries = [entry for entry in env["PATH"].split(os.pathsep) if entry.startswith("/")]
+        env["PATH"] = os.pathsep.join([str(self.bin), *entries])
+        env["NO_PROXY"] = env["no_proxy"] = f"127.0.0.1,localhost,{env['NO_PROXY']}".rstrip(",")
+        return env
+
+    def command(
+        self, argv: Sequence[str], env: Mapping[str, str], logins: Mapping[str, Path]
+    ) -> list[str]:
+        if self.sandbox is None:
+            return list(argv)
+        path = env["PATH"]
+        read = {self.bin, Path(sys.base_prefix), *toolchains(path)}
+        read |= needs(argv[0], path) | needs(str(PYTHON), path) | needs("git", path)
+        read |= {Path(env[name]) for name in CERTIFICATES if env.get(name, "").startswith("/")}
+        read |= {Path(word) for word in argv[1:] if word.startswith("/") and os.path.isfile(word)}  # noqa: PTH113 (a word may be too long for a path)
+        read |= {self.objects} if self.objects else set()
+        write = {self.workspace: self.workspace, self.home: self.home}
+        write |= {self.home / place: file for place, file in logins.items()}
+        return self.sandbox.wrap(argv, self.workspace, read=read, write=write)
