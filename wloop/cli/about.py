@@ -1,0 +1,97 @@
+"""Commands that tell how wloop is set up."""
+
+from dataclasses import asdict
+
+import typer
+
+from wloop.cli.output import AsJson, new_app, say, say_block, say_json, say_table
+
+plugin_app = new_app(help="See the installed plugins.")
+profile_app = new_app(help="Check your intents.")
+
+
+def version(as_json: AsJson = False) -> None:
+    """Print the version."""
+    import importlib_metadata
+
+    number = importlib_metadata.version("wloop")
+    if as_json:
+        say_json({"version": number})
+    else:
+        print(f"wloop {number}")
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the setup, and print a fix for each thing missing."""
+    from wloop.services.declared import Declared
+    from wloop.services.doctor import diagnose
+
+    checks = list(diagnose(Declared()))
+    states = ["ok" if not c.fix else "missing" if c.required else "warning" for c in checks]
+    if as_json:
+        say_json([{"state": s, **asdict(c)} for s, c in zip(states, checks, strict=True)])
+    else:
+        for state, check in zip(states, checks, strict=True):
+            first, _, rest = check.detail.partition("\n")
+            colour = {"ok": "green", "warning": "yellow", "missing": "red"}[state]
+            say((f"{state:8}", colour), (f"{check.name}: ", "bold"), first)
+            if rest:
+                say_block(rest, " " * 10)
+            if check.fix:
+                say(" " * 8, ("fix: ", colour), check.fix)
+    raise typer.Exit("missing" in states)
+
+
+@plugin_app.command("list")
+def list_plugins(as_json: AsJson = False) -> None:
+    """List the plugins and what each declares."""
+    from wloop.services.declared import Declared
+
+    declared = Declared()
+    plugins = [*declared.registry.plugins.values(), *declared.registry.dropped]
+    rows = [
+        {
+            "id": plugin.name,
+            "state": "dropped" if plugin.problem else "loaded",
+            "package": plugin.package,
+            "version": plugin.version,
+            "problem": plugin.problem or None,
+            **plugin.declares,
+        }
+        for plugin in plugins
+    ]
+    if as_json:
+        say_json(rows)
+    else:
+        say_table(
+            ["PLUGIN", "PACKAGE", "STATE", "DECLARES"],
+            [
+                (
+                    plugin.name,
+                    f"{plugin.package} {plugin.version}",
+                    row["state"],
+                    plugin.problem
+                    or "; ".join(f"{kind}: {', '.join(v)}" for kind, v in plugin.declares.items()),
+                )
+                for plugin, row in zip(plugins, rows, strict=True)
+            ],
+        )
+    if declared.missing_provider:
+        say(f"Note: {declared.missing_provider}", err=True)
+
+
+@profile_app.command("check")
+def check_profile(as_json: AsJson = False) -> None:
+    """Load every intent, render it against samples, and print all problems."""
+    from wloop.services.declared import Declared
+
+    profile = Declared().profile
+    problems = sorted({problem for found in profile.problems.values() for problem in found})
+    if as_json:
+        say_json([asdict(problem) for problem in problems])
+    else:
+        for problem in problems:
+            say(str(problem))
+        if not problems:
+            say(f"No problems. Intents: {', '.join(profile.intents) or 'none'}")
+    raise typer.Exit(bool(problems))

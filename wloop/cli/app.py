@@ -1,0 +1,104 @@
+"""The top-level command: wloop's own commands, then intents, then the plugins' commands."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from wloop.api import Refused
+from wloop.cli import about, log, outbox, turn
+from wloop.cli.output import new_app
+from wloop.lang.problems import LoadError
+from wloop.lang.text import one_line
+from wloop.profile.names import COMMANDS
+
+if TYPE_CHECKING:
+    from wloop.services.declared import Declared
+
+
+class Root(TyperGroup):
+    @cached_property
+    def _declared(self) -> "Declared":
+        from wloop.services.declared import Declared
+
+        return Declared()
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        added = [*self._declared.profile.intents, *self._declared.registry.commands]
+        return list(dict.fromkeys([*added, *super().list_commands(ctx)]))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        from wloop.cli.intents import intent_command
+
+        if own := super().get_command(ctx, cmd_name):
+            return own
+        declared = self._declared
+        if cmd_name not in COMMANDS and (intent := declared.profile.intents.get(cmd_name)):
+            return intent_command(declared, intent)
+        if command := declared.registry.commands.get(cmd_name):
+            return _plugin_command(command.name, command.summary, command.load)
+        return None
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            self._explain_absence(ctx, args[0])
+        return super().resolve_command(ctx, args)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if note := self._declared.missing_provider:
+            formatter.write(f"\nNote: {one_line(note)}\n")
+
+    def _explain_absence(self, ctx: Any, name: str) -> None:
+        from wloop.lang.suggest import did_you_mean
+
+        if problems := self._declared.profile.problems.get(name):
+            raise LoadError(problems)
+        hint = did_you_mean(name, self.list_commands(ctx))
+        if note := self._declared.missing_provider:
+            raise Refused("no_provider", f"there is no command {name}: {note}")
+        ctx.fail(one_line(f"there is no command {name}{hint}"))
+
+
+def _plugin_command(name: str, summary: str, load: Callable[[], Callable[..., None]]) -> Any:
+    from wloop.jobs.calls import call
+
+    try:
+        function = call(f"the command {name}", load)
+    except Refused as error:
+        broken = error
+
+        def function() -> None:
+            raise broken
+
+    single = new_app()
+    single.command(name, help=function.__doc__ or summary, short_help=summary)(function)
+    return typer.main.get_command(single)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        about.version()
+        raise typer.Exit
+
+
+app = new_app(cls=Root)
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Coding agents propose, you approve, and it is published once."""
+
+
+app.add_typer(outbox.app, name="outbox")
+app.add_typer(turn.app, name="turn")
+app.add_typer(about.plugin_app, name="plugin")
+app.add_typer(about.profile_app, name="profile")
+app.command()(log.log)
+app.command()(about.doctor)
+app.command()(about.version)

@@ -1,0 +1,106 @@
+"""The conversation in which a person decides on a draft."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from wloop.api import Part, Refused
+from wloop.cli.draft_view import show_draft, show_part, staleness
+from wloop.cli.editor import edited
+from wloop.cli.output import ask, person, say, tell
+
+if TYPE_CHECKING:
+    from wloop.outbox.drafts import Draft
+    from wloop.services.engine import Engine
+
+
+def decide(engine: "Engine", draft: "Draft") -> None:
+    """Show the draft, and offer every decision until one is made or put off."""
+    while True:
+        draft = engine.outbox.refresh(draft)
+        show_draft(engine, draft)
+        send = "approve although stale" if draft.stale else "approve and send"
+        choice = _choose([send, "one by one", "edit", "discard", "later"], "later")
+        if choice == send:
+            draft = engine.outbox.approve(draft, person(), stale=draft.stale, tell=tell)
+            if draft.state == "held":
+                continue
+            report(draft)
+        elif choice == "discard":
+            engine.outbox.discard(draft, person(), ask("Why? (optional)"))
+            say(f"Discarded draft {draft.id}.")
+        elif choice == "later":
+            say(f"It waits in the outbox: wloop outbox approve {draft.id}")
+        else:
+            try:
+                (one_by_one if choice == "one by one" else in_editor)(engine, draft)
+            except Refused as error:
+                say((str(error), "red"), err=True)
+            continue
+        return
+
+
+def report(draft: "Draft") -> None:
+    """Say that the draft was sent, or raise what keeps it and what to do next."""
+    expect_sent(draft)
+    url = (draft.posted or {}).get("url")
+    say((f"Sent the {draft.delivery} on {draft.target.key}", "green"), f": {url}" if url else ".")
+    if draft.note:
+        say((f"Note: {draft.note}", "yellow"), err=True)
+
+
+def expect_sent(draft: "Draft") -> None:
+    retry = f"wloop outbox retry {draft.id}"
+    if draft.stale:
+        anyway = f"review it again, or send it anyway: wloop outbox approve {draft.id} --stale"
+        raise Refused("stale", f"{draft.subject} is held as stale: {staleness(draft)}; {anyway}")
+    if draft.state == "held":
+        raise Refused("held", f"{draft.subject} is held: {draft.note}; approve it again")
+    if draft.state == "unknown":
+        looks = f"`{retry}` looks for it before it sends again"
+        raise Refused(
+            "unknown", f"it is unknown whether {draft.subject} arrived ({draft.note}); {looks}"
+        )
+    if draft.state != "sent":
+        raise Refused(
+            "not_sent", f"{draft.subject} was not sent ({draft.note}); it is kept for `{retry}`"
+        )
+
+
+def in_editor(
+    engine: "Engine", draft: "Draft", parts: Sequence[Part] = (), reason: str = ""
+) -> "Draft":
+    draft.expect("held", "queued", "failed")
+    parts = parts or engine.drafts.payload(draft).parts()
+    with edited(parts, engine.declared.home.state / "edits") as edits:
+        return engine.outbox.edit(draft, edits, person(), reason)
+
+
+def one_by_one(engine: "Engine", draft: "Draft") -> "Draft":
+    """Each answer is saved as it is given. What sums the others up comes last."""
+    draft.expect("held", "queued", "failed")
+    parts = [part for part in engine.drafts.payload(draft).parts() if part.field or part.item]
+    for part in sorted(parts, key=lambda part: (not part.item, bool(part.choices))):
+        show_part(part)
+        if part.choices:
+            others = [choice for choice in part.choices if choice != part.text]
+            if (choice := _choose(["keep", *others], "keep")) != "keep":
+                draft = engine.outbox.edit(draft, {part.name: choice}, person())
+            continue
+        offered = ["keep", *["reword"] * bool(part.field), *["drop"] * bool(part.item), "stop"]
+        choice = _choose(offered, "keep")
+        if choice == "stop":
+            break
+        if choice == "reword":
+            draft = in_editor(engine, draft, [part])
+        elif choice == "drop":
+            draft = engine.outbox.edit(draft, {part.name: None}, person(), ask("Why? (optional)"))
+    return draft
+
+
+def _choose(choices: Sequence[str], default: str) -> str:
+    offer = ", ".join(f"({choice[0].lower()}){choice[1:].lower()}" for choice in choices)
+    while answer := ask(f"{offer}? [{default}]").lower():
+        matching = [choice for choice in choices if choice.lower().startswith(answer)]
+        if len(matching) == 1:
+            return matching[0]
+    return default

@@ -1,0 +1,91 @@
+"""How a draft looks: each part beside the code that it is about."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from wloop.api import Part, Refused
+from wloop.cli.output import say, say_block
+
+if TYPE_CHECKING:
+    from wloop.outbox.drafts import Draft
+    from wloop.services.engine import Engine
+
+FIELDS = """id state stale unit title url delivery turn proposer digest basis current_basis effects
+    payload posted note created_at"""
+
+
+def draft_json(engine: "Engine", draft: "Draft") -> dict[str, Any]:
+    try:
+        parts = [_part_json(part) for part in engine.drafts.payload(draft).parts()]
+    except Refused:
+        parts = None
+    return {**{name: getattr(draft, name) for name in FIELDS.split()}, "parts": parts}
+
+
+def state_of(draft: "Draft") -> str:
+    return "held, stale" if draft.stale else draft.state
+
+
+def staleness(draft: "Draft") -> str:
+    then, now = (
+        re.sub(r"\b([0-9a-f]{10})[0-9a-f]{30}\b", r"\1", b)
+        for b in (draft.basis, draft.current_basis)
+    )
+    return f"it was written against {then}, and {draft.target.key} is now at {now}"
+
+
+def show_draft(engine: "Engine", draft: "Draft", *, err: bool = False) -> None:
+    parts = engine.drafts.payload(draft).parts()
+    say(
+        (f"Draft {draft.id}", "bold"),
+        f"  {draft.delivery} on {draft.target.key}  ",
+        (state_of(draft), "bold"),
+        err=err,
+    )
+    say(draft.title, err=err)
+    if url := (draft.posted or {}).get("url") or draft.url:
+        say((url, "dim"), err=err)
+    for part in parts:
+        show_part(part, err=err)
+    say(err=err)
+    if draft.stale:
+        say((f"Stale: {staleness(draft)}.", "yellow"), err=err)
+    elif draft.note:
+        say((f"Note: {draft.note}", "yellow"), err=err)
+
+
+def show_part(part: Part, *, err: bool = False) -> None:
+    say(err=err)
+    say((f"[{part.name}]", "bold cyan"), (f" {heading(part)}".rstrip(), "bold"), err=err)
+    for number, line in numbered(part.diff):
+        colour = {"+": "green", "-": "red"}.get(line[:1], "")
+        say((f"{number:>6} ", "dim"), (line.expandtabs(4), colour), err=err)
+    say_block(part.text, "  │ " if part.field else "    ", err=err)
+
+
+def heading(part: Part) -> str:
+    place = f"{part.path}:{part.line}" if part.line else part.path
+    return "  ".join(filter(None, [place, part.label]))
+
+
+def numbered(hunk: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number: in the old file if it was removed, else in the new."""
+    old = new = 0
+    for line in hunk.split("\n") if hunk else ():
+        if header := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
+            old, new = int(header[1]), int(header[2])
+            continue
+        yield (old if line.startswith("-") else new), line.removesuffix("\r")
+        old += not line.startswith("+")
+        new += not line.startswith("-")
+
+
+def _part_json(part: Part) -> dict[str, Any]:
+    shown = {key: getattr(part, key) for key in ("name", "label", "text", "path", "line", "diff")}
+    return {
+        **shown,
+        "choices": list(part.choices),
+        "editable": bool(part.field),
+        "droppable": bool(part.item),
+    }

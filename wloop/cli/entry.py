@@ -1,0 +1,36 @@
+"""Where the process starts, and where an expected failure becomes one line and status 1."""
+
+import io
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # Arguments that are not UTF-8 would otherwise fail later, in the store.
+    argv = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    if "WLOOP_TURN" in os.environ or argv[:2] in (["turn", "end"], ["turn", "call"]):
+        from wloop.turns import client
+
+        client.main("wloop", argv)
+        return
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    _run(argv)
+
+
+def _run(argv: list[str]) -> None:
+    from wloop.api import Refused
+    from wloop.cli.app import app
+    from wloop.lang.problems import LoadError
+    from wloop.lang.text import one_line
+
+    try:
+        app(argv, prog_name="wloop")
+    except LoadError as error:
+        sys.exit("\n".join(map(one_line, error.problems)))
+    except (Refused, OSError) as error:
+        sys.exit(f"wloop: {one_line(error)}")

@@ -1,0 +1,213 @@
+"""`wloop outbox`: the drafts that wait for a person."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wloop.api import Refused
+from wloop.cli import deciding
+from wloop.cli.draft_view import draft_json, show_draft, state_of
+from wloop.cli.output import (
+    AsJson,
+    ask,
+    interactive,
+    new_app,
+    open_engine,
+    person,
+    say,
+    say_json,
+    say_table,
+    tell,
+)
+
+if TYPE_CHECKING:
+    from wloop.outbox.drafts import Draft
+    from wloop.services.engine import Engine
+
+app = new_app(help="Approve, edit or discard what agents proposed.")
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A draft's id, or the start of it.")]
+Reason = Annotated[str, typer.Option("--reason", "-r", help="Why. It is kept in the log.")]
+
+
+@app.callback(invoke_without_command=True, no_args_is_help=False)
+def _alone(context: typer.Context, as_json: AsJson = False) -> None:
+    if context.invoked_subcommand is None:
+        list_drafts(as_json=as_json)
+
+
+@app.command("list")
+def list_drafts(
+    everything: Annotated[bool, typer.Option("--all", help="Sent and dropped ones too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the drafts that are not yet sent or dropped."""
+    from wloop.outbox.drafts import APPROVED, OPEN
+
+    with open_engine() as engine:
+        drafts = engine.drafts.find(() if everything else OPEN)
+        if as_json:
+            say_json([draft_json(engine, draft) for draft in drafts])
+            return
+    if not drafts:
+        tell("The outbox is empty.")
+        return
+    rows = [(d.id, state_of(d), d.delivery, d.target.key, d.title) for d in drafts]
+    say_table(["ID", "STATE", "WHAT", "ON", "TITLE"], rows)
+    if any(draft.state in APPROVED for draft in drafts):
+        tell("Some were approved but are not known to be sent. Run: wloop outbox retry")
+
+
+@app.command()
+def show(draft_id: Id, as_json: AsJson = False) -> None:
+    """Show a draft, with each finding beside its code."""
+    with open_engine() as engine:
+        _show(engine, engine.drafts.get(draft_id), as_json)
+
+
+@app.command()
+def edit(
+    draft_id: Id,
+    each: Annotated[
+        bool, typer.Option("--each", help="Keep, reword or drop one part at a time.")
+    ] = False,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="PART", help="Drop it. Repeatable.")
+    ] = None,
+    part: Annotated[
+        str, typer.Option("--part", metavar="PART", help="Reword only this part.")
+    ] = "",
+    text: Annotated[
+        str | None, typer.Option(help="The new text of --part, with no editor.")
+    ] = None,
+    reason: Reason = "",
+    as_json: AsJson = False,
+) -> None:
+    """Reword or drop parts of a draft; by default, in $EDITOR.
+
+    A PART is what `outbox show` prints in brackets, such as 2 or summary.
+    """
+    from wloop.outbox.payloads import part_named
+
+    if text is not None and not part:
+        raise typer.BadParameter("--text needs --part")
+    if (each and (drop or part or as_json)) or (drop and part and text is None):
+        raise typer.BadParameter("use one of --each, --drop and --part at a time")
+    with open_engine() as engine:
+        draft = engine.drafts.get(draft_id)
+        if each:
+            draft = deciding.one_by_one(engine, draft)
+        elif drop or text is not None:
+            edits = ({part: text} if part else {}) | dict.fromkeys(drop or ())
+            draft = engine.outbox.edit(draft, edits, person(), reason)
+        else:
+            parts = [part_named(engine.drafts.payload(draft).parts(), part)] if part else []
+            draft = deciding.in_editor(engine, draft, parts, reason)
+        _show(engine, draft, as_json)
+
+
+@app.command()
+def approve(
+    draft_id: Id,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    stale: Annotated[
+        bool, typer.Option("--stale", help="Send it even if its unit has moved on.")
+    ] = False,
+    digest: Annotated[
+        str, typer.Option(help="Refuse unless `show --json` still gives this digest.")
+    ] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Show a draft, ask, and send it once."""
+    from wloop.outbox.drafts import APPROVED
+
+    with open_engine() as engine:
+        draft = engine.drafts.get(draft_id)
+        draft.expect("held", *APPROVED)
+        if digest and digest != draft.digest:
+            raise Refused("draft_changed", f"{draft.subject} no longer has that digest; look again")
+        if stale or not yes:
+            draft = engine.outbox.refresh(draft)
+        if not yes:
+            show_draft(engine, draft, err=as_json)
+            # A yes that was piped in was written before anyone knew that the draft is stale.
+            stale = stale or (draft.stale and interactive())
+            question = "Send it anyway?" if stale and draft.stale else "Send it?"
+            if ask(f"{question} [y/N]").lower() not in ("y", "yes"):
+                raise Refused(
+                    "not_approved", f"{draft.subject} was not approved, and stays in the outbox"
+                )
+        _report(engine, engine.outbox.approve(draft, person(), stale=stale, tell=tell), as_json)
+
+
+@app.command()
+def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Drop a draft, and note why."""
+    from wloop.outbox.drafts import APPROVED
+
+    with open_engine() as engine:
+        before = engine.drafts.get(draft_id)
+        before.expect("held", *APPROVED)
+        if not reason and interactive():
+            reason = ask("Why? (optional)")
+        draft = engine.outbox.discard(before, person(), reason)
+        if as_json:
+            say_json(draft_json(engine, draft))
+        else:
+            say(f"Discarded draft {draft.id}.")
+    if before.state == "unknown":
+        say(f"An earlier attempt may have posted it; look at {draft.url or draft.unit}", err=True)
+
+
+@app.command()
+def retry(
+    draft_id: Annotated[
+        str, typer.Argument(metavar="[ID]", help="By default, all that need it.")
+    ] = "",
+    force: Annotated[
+        bool, typer.Option("--force", help="Send even if an earlier attempt may still arrive.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Finish sending an approved draft, unless it has arrived."""
+    from wloop.outbox.drafts import APPROVED
+
+    if force and not draft_id:
+        raise typer.BadParameter("--force needs an ID")
+    with open_engine() as engine:
+        if draft_id:
+            draft = engine.outbox.retry(
+                engine.drafts.get(draft_id), person(), force=force, tell=tell
+            )
+            _report(engine, draft, as_json)
+            return
+        ids = [draft.id for draft in engine.drafts.find(APPROVED)]
+        failures = [_retry_one(engine, each, as_json) for each in ids]
+        if as_json:
+            say_json([draft_json(engine, engine.drafts.get(each)) for each in ids])
+    if not ids:
+        tell("No approved draft is waiting to be sent.")
+    raise typer.Exit(any(failures))
+
+
+def _retry_one(engine: "Engine", draft_id: str, quiet: bool) -> bool:
+    try:
+        draft = engine.outbox.retry(engine.drafts.get(draft_id), person(), tell=tell)
+        (deciding.expect_sent if quiet else deciding.report)(draft)
+    except Refused as error:
+        say(f"wloop: {error}", err=True)
+        return True
+    return False
+
+
+def _show(engine: "Engine", draft: "Draft", as_json: bool) -> None:
+    if as_json:
+        say_json(draft_json(engine, draft))
+    else:
+        show_draft(engine, draft)
+
+
+def _report(engine: "Engine", draft: "Draft", as_json: bool) -> None:
+    if as_json:
+        say_json(draft_json(engine, draft))
+    (deciding.expect_sent if as_json else deciding.report)(draft)

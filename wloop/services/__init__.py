@@ -1,0 +1,1 @@
+"""Builds the parts and joins them. Every surface goes through here."""

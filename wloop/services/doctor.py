@@ -1,0 +1,89 @@
+"""Checks all that a turn needs, and has a fix for each thing that is missing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from wloop.api import Check, Diagnoser, Reader, Refused
+from wloop.jobs.calls import call
+from wloop.services.declared import Declared
+from wloop.services.engine import Engine, sandbox
+from wloop.turns.confinement import choose
+from wloop.workspaces.git import git
+
+OLDEST_GIT = (2, 32)
+
+
+def diagnose(declared: Declared) -> Iterator[Check]:
+    yield _git()
+    yield from _plugins(declared)
+    yield from _intents(declared)
+    try:
+        settings = declared.config.settings
+    except Refused as error:
+        yield Check(name="config", detail=str(error), fix="correct it, then run wloop doctor again")
+        return
+    path = declared.home.config
+    yield Check(name="config", detail=str(path) if path.exists() else f"defaults (no {path})")
+    yield choose(settings.sandbox.mode, sandbox(declared))[1]
+    for name in dict.fromkeys([settings.agent, *settings.agents]):
+        agent, driver = declared.config.agent(name)
+        yield call(f"the {driver} driver", partial(declared.registry.drivers[driver].check, agent))
+    try:
+        with Engine(declared) as engine:
+            yield _store(engine)
+            yield from _providers(engine)
+    except (Refused, OSError) as error:
+        fix = "make it readable and writable, or set WLOOP_HOME to another directory"
+        yield Check(name="store", detail=str(error), fix=fix)
+
+
+def _git() -> Check:
+    fix = "install git {}.{} or later".format(*OLDEST_GIT)
+    try:
+        version = git(Path("/"), "--version").strip()
+    except Refused:
+        return Check(name="git", detail="git is not installed", fix=fix)
+    recent = tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT
+    return Check(name="git", detail=version, fix="" if recent else fix)
+
+
+def _plugins(declared: Declared) -> Iterator[Check]:
+    registry = declared.registry
+    for plugin in registry.dropped:
+        fix = f"upgrade or uninstall {plugin.package}"
+        yield Check(name=f"plugin {plugin.name}", detail=plugin.problem, fix=fix)
+    if registry.providers:
+        yield Check(name="providers", detail=", ".join(registry.providers))
+    else:
+        yield Check(name="providers", detail="none", fix=declared.missing_provider)
+
+
+def _intents(declared: Declared) -> Iterator[Check]:
+    profile = declared.profile
+    yield Check(name="intents", detail=", ".join(profile.intents) or "none")
+    for name, problems in profile.problems.items():
+        state = "running as bundled" if name in profile.intents else "disabled"
+        detail = "\n".join([state, *map(str, problems)])
+        yield Check(
+            name=f"intent {name}", detail=detail, fix=f"correct it in {declared.home.profile}"
+        )
+
+
+def _store(engine: Engine) -> Check:
+    if unsent := engine.drafts.find(["queued", "failed", "unknown"]):
+        detail = f"approved but not known to be sent: {', '.join(draft.id for draft in unsent)}"
+        return Check(name="store", detail=detail, fix="run: wloop outbox retry", required=False)
+    return Check(name="store", detail=str(engine.store.path))
+
+
+def _providers(engine: Engine) -> Iterator[Check]:
+    def ask(connection: Reader) -> Sequence[Check]:
+        return connection.diagnose() if isinstance(connection, Diagnoser) else ()
+
+    for name in engine.declared.registry.providers:
+        try:
+            yield from engine.providers.call(name, ask)
+        except Refused as error:
+            yield Check(name=name, detail=str(error), fix=f"check [plugins.{name}] in config.toml")
