@@ -1,0 +1,109 @@
+"""The provider at run time: reads pull requests, and posts and finds reviews."""
+
+from base64 import b64encode
+from contextlib import suppress
+from functools import cache, cached_property
+
+from wloop.api import Check, Checkout, Host, Post, Posted, Reading, Refused, Rejected
+from wloop_plugin_github.client import Client
+from wloop_plugin_github.credentials import find_token
+from wloop_plugin_github.keys import Key, key_at
+from wloop_plugin_github.pulls import Pull, login_in, reading_of
+from wloop_plugin_github.review import Review, marker
+from wloop_plugin_github.settings import Settings
+
+
+class GitHub:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.settings = host.config(Settings)
+
+    @cached_property
+    def _token(self) -> str:
+        return find_token(self._host, self.settings)
+
+    @cached_property
+    def client(self) -> Client:
+        return Client(self.settings, self._token)
+
+    @cached_property
+    def _viewer(self) -> str:
+        try:
+            return str(self.client.get("/user")["login"])
+        except Refused as error:
+            # An app's token, such as the one in a GitHub Action, belongs to no user.
+            if error.code == "forbidden":
+                return ""
+            raise
+
+    def locate(self, address: str) -> str:
+        return key_at(address, self.settings)
+
+    def read(self, key: str) -> Reading:
+        parsed = Key.of(key)
+        try:
+            pull = Pull.model_validate(self.client.get(parsed.path))
+        except Refused as error:
+            if error.code != "not_found":
+                raise
+            message = f"there is no pull request {key} on {self.settings.host}"
+            raise Refused("not_found", f"{message}, or the token cannot see it") from None
+        reviews = self.client.pages(f"{parsed.path}/reviews")
+        verdicts = [review["state"] for review in reviews if login_in(review) == self._viewer]
+        return reading_of(parsed, pull, self._viewer, verdicts)
+
+    def checkout(self, key: Key, reading: Reading) -> Checkout:
+        login = b64encode(f"x-access-token:{self._token}".encode()).decode()
+        return Checkout(
+            repo=key.repo,
+            url=f"{self.settings.git}/{key.repo}.git",
+            # Never the branch: a fork's branch may have any name, even that of one here.
+            ref=f"refs/pull/{key.number}/head",
+            head=str(reading.data["Head"]),
+            base=str(reading.data["BaseCommit"]),
+            authorization=f"Basic {login}" if self.settings.git.startswith("http") else "",
+        )
+
+    def publish(self, post: Post) -> Posted:
+        assert isinstance(post.payload, Review)
+        path = f"{Key.of(post.key).path}/reviews"
+        try:
+            review = self.client.post(path, post.payload.request(post.receipt))
+        except Rejected as error:
+            if error.code in ("forbidden", "not_found"):
+                raise Rejected(
+                    error.code, f"{error}; the token needs write access to pull requests"
+                ) from None
+            raise
+        return Posted(id=str(review["id"]), url=review.get("html_url", ""))
+
+    def verify(self, post: Post) -> Posted | None:
+        assert isinstance(post.payload, Review)
+        path = f"{Key.of(post.key).path}/reviews"
+        for review in self.client.pages(path):
+            if marker(post.receipt) not in (review.get("body") or ""):
+                continue
+            if review["state"] == "PENDING":
+                raise Refused(
+                    "pending", "GitHub holds it as a pending review; submit or delete that there"
+                )
+            warning, sent = "", len(post.payload.inline)
+            with suppress(Refused):
+                kept = len(list(self.client.pages(f"{path}/{review['id']}/comments")))
+                warning = f"GitHub kept {kept} of its {sent} inline findings" if kept < sent else ""
+            return Posted(id=str(review["id"]), url=review.get("html_url", ""), warning=warning)
+        return None
+
+    def diagnose(self) -> list[Check]:
+        try:
+            viewer = self._viewer or "an app"
+        except Refused as error:
+            detail, _, fix = str(error).partition("; ")
+            fix = fix or "check the network, and api_url under [plugins.github] in config.toml"
+            return [Check(name="github", detail=detail, fix=fix)]
+        return [Check(name="github", detail=f"{viewer} on {self.settings.host}")]
+
+
+@cache
+def connect(host: Host) -> GitHub:
+    return GitHub(host)

@@ -1,0 +1,110 @@
+"""Sets the demo up, then runs the same commands that a person would."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from wloop_plugin_github.demo import sample
+
+SCRIPT = Path(__file__).with_name("scripted_agent.py")
+
+
+def demo(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve without asking.")] = False,
+    agent: Annotated[
+        Literal["scripted", "claude"],
+        typer.Option(help="claude uses your own login, and costs money."),
+    ] = "scripted",
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print what was received as JSON.")
+    ] = False,
+) -> None:
+    """Try a whole review, with no account or key.
+
+    A stand-in for GitHub runs on this machine, with a pull request that has a real bug. Your own
+    wloop home is not touched. With no terminal, the draft is approved without asking.
+    """
+    from wloop_plugin_github.standin import StandIn
+
+    asking = sys.stdin.isatty() and sys.stdout.isatty() and not (yes or as_json)
+    with (
+        tempfile.TemporaryDirectory(prefix="wloop-demo-") as root,
+        StandIn(Path(root, "github")) as github,
+    ):
+        repo = github.add_repo("acme/shop", sample.BASE, private=True)
+        pull = repo.open_pull(
+            sample.CHANGE, author="contributor", title=sample.TITLE, body=sample.DESCRIPTION
+        )
+        env = _home(Path(root, "home"), github.api_url, github.git_url, agent)
+        env["GH_TOKEN"] = github.add_user("you")
+        who = "a script, not a model" if agent == "scripted" else "your own Claude Code"
+        _note(f"This is a demo. GitHub is a stand-in on this machine, and the agent is {who}.")
+        _wloop(env, "review", pull.url, asking=asking, quiet=as_json)
+        if not asking:
+            for draft in json.loads(_read(env, "outbox", "list", "--json")):
+                _wloop(env, "outbox", "approve", draft["id"], "--yes", quiet=as_json)
+        _wloop(env, "log", quiet=as_json)
+        received = [
+            {"method": r.method, "path": r.path, "status": r.status, "body": r.body}
+            for r in github.writes
+        ]
+    if as_json:
+        print(json.dumps(received, indent=2))
+    else:
+        _show(received)
+    _note("For a real pull request: wloop doctor, then wloop review URL")
+
+
+def _home(home: Path, api_url: str, git_url: str, agent: str) -> dict[str, str]:
+    home.mkdir()
+    command = json.dumps([sys.executable, "-I", str(SCRIPT)], ensure_ascii=False)
+    (home / "config.toml").write_text(
+        f'agent = "{agent}"\n'
+        f'agents.scripted = {{ driver = "command", command = {command} }}\n'
+        f'plugins.github = {{ api_url = "{api_url}", git_url = "{git_url}" }}\n',
+        encoding="utf-8",
+    )
+    env = {name: value for name, value in os.environ.items() if name != "WLOOP_PROFILE"}
+    direct = ",".join(filter(None, ["127.0.0.1", env.get("no_proxy") or env.get("NO_PROXY")]))
+    return env | {"WLOOP_HOME": str(home), "NO_PROXY": direct, "no_proxy": direct}
+
+
+def _wloop(env: dict[str, str], *args: str, asking: bool = False, quiet: bool = False) -> None:
+    _note(f"$ wloop {' '.join(args)}")
+    _run(
+        env,
+        args,
+        stdin=None if asking else subprocess.DEVNULL,
+        stdout=sys.stderr if quiet else None,
+    )
+
+
+def _read(env: dict[str, str], *args: str) -> bytes:
+    return _run(env, args, stdout=subprocess.PIPE)
+
+
+def _run(env: dict[str, str], args: tuple[str, ...], **streams: Any) -> bytes:
+    # -P keeps a wloop/ folder in the current directory from standing in for the installed one.
+    done = subprocess.run([sys.executable, "-P", "-m", "wloop", *args], env=env, **streams)
+    if done.returncode:
+        raise typer.Exit(done.returncode)
+    return bytes(done.stdout or b"")
+
+
+def _note(text: str) -> None:
+    typer.secho(f"\n{text}", bold=True, err=True)
+
+
+def _show(received: list[dict[str, Any]]) -> None:
+    typer.secho(
+        f"\nThe stand-in received {len(received)} write{'s' * (len(received) != 1)}.", bold=True
+    )
+    for request in received:
+        typer.echo(f"{request['method']} {request['path']} -> {request['status']}")
+        typer.echo(json.dumps(request["body"], indent=2))

@@ -1,0 +1,1 @@
+"""The `gh` of a turn: it reads the unit's repository through wloop, and writes nothing."""
