@@ -1,6 +1,7 @@
 """Reads Claude Code's stream of events into a transcript and a running cost."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from wloop.api import AgentJob, Refused, Spend
@@ -109,8 +110,9 @@ def _estimate(model: str, usage: Json) -> Spend:
         cache_write_tokens=usage.get("cache_creation_input_tokens"),
         cache_read_tokens=usage.get("cache_read_input_tokens"),
     )
-    try:
-        usd = float(calc_price(counted, model, provider_id="anthropic").total_price)
-    except LookupError:
-        usd = 0.0
-    return Spend(usd=usd, input_tokens=read, output_tokens=written)
+    # The default model is often newer than the price list, so NAME-5-6 is priced as NAME-5.
+    for known in (model, model.rpartition("-")[0]):
+        with suppress(LookupError):
+            usd = float(calc_price(counted, known, provider_id="anthropic").total_price)
+            return Spend(usd=usd, input_tokens=read, output_tokens=written)
+    return Spend(input_tokens=read, output_tokens=written)
