@@ -19,10 +19,11 @@ def main() -> None:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    _run(argv)
+    run(argv)
 
 
-def _run(argv: list[str]) -> None:
+def run(argv: list[str]) -> None:
+    """Run a command and exit. typer does the exiting unless there is a failure to print."""
     from wloop.api import Refused
     from wloop.cli.app import app
     from wloop.lang.problems import LoadError
@@ -31,6 +32,7 @@ def _run(argv: list[str]) -> None:
     try:
         app(argv, prog_name="wloop")
     except LoadError as error:
-        sys.exit("\n".join(map(one_line, error.problems)))
+        print(*map(one_line, error.problems), sep="\n", file=sys.stderr)
     except (Refused, OSError) as error:
-        sys.exit(f"wloop: {one_line(error)}")
+        print(f"wloop: {one_line(error)}", file=sys.stderr)
+    sys.exit(1)

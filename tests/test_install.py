@@ -1,0 +1,88 @@
+"""Each documented way to install gives a working demo, and asks no index for wloop's names."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*argv, **options):
+    done = subprocess.run(
+        list(map(str, argv)), capture_output=True, text=True, stdin=subprocess.DEVNULL, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def index():
+    """An index with nothing in it. pip asks every index for every name, so it sees them all."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path.strip("/"))
+            self.send_error(404)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+@pytest.fixture
+def clone(tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("wloop", "plugins"):
+        shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, clone)
+    git = ("git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.com")
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
+        run(*git, *step)
+    return clone
+
+
+def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
+    url, asked = index
+    plugins = sorted(clone.glob("plugins/*"))
+    for project in (clone, *plugins):
+        run(
+            sys.executable,
+            "-m",
+            "hatchling",
+            "build",
+            "-t",
+            "wheel",
+            "-d",
+            tmp_path / "dist",
+            cwd=project,
+        )
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/wloop"
+    git_url = f"git+{clone.as_uri()}"
+
+    for sources in (
+        sorted(tmp_path.glob("dist/*.whl")),
+        [clone, *plugins],
+        [git_url, *(f"{git_url}#subdirectory=plugins/{plugin.name}" for plugin in plugins)],
+    ):
+        run(pip, "install", "--extra-index-url", url, *sources, env=os.environ | {"PYTHONPATH": ""})
+        printed = run(command, "demo", "--yes", env=wloop.env, cwd=wloop.user)
+        assert "The stand-in received 1 write." in printed
+        run(pip, "uninstall", "--yes", *(f"wloop-plugin-{plugin.name}" for plugin in plugins))
+        assert "wloop-plugin-github" in run(command, "--help", env=wloop.env, cwd=wloop.user)
+        run(pip, "uninstall", "--yes", "wloop")
+
+    assert "pydantic" in asked
+    assert [name for name in asked if name.startswith("wloop")] == []

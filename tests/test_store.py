@@ -1,0 +1,116 @@
+"""Rows are the truth, and work has one owner."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from tests.support.harness import SkippingClock
+from wloop.api import Refused
+from wloop.jobs.claims import LEASE, Busy, Claims
+from wloop.store import schema
+from wloop.store.database import VERSION_TABLE, Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path / "state", SkippingClock())) as store:
+        yield store
+
+
+def sql(wloop, statement):
+    with closing(sqlite3.connect(wloop.home / "state/wloop.db")) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def test_the_migrations_build_the_declared_tables(store):
+    with store.write() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+        assert connection.exec_driver_sql("pragma journal_mode").scalar() == "wal"
+    assert store.path.parent.stat().st_mode & 0o077 == 0
+
+
+def test_many_first_opens_at_once(wloop):
+    processes = [wloop.start("outbox", "list", "--json") for _ in range(4)]
+
+    assert [process.communicate() for process in processes] == [("[]\n", "")] * 4
+
+
+def test_a_newer_store_is_refused_untouched(wloop):
+    wloop.run("log", code=0)
+    sql(wloop, f"update {VERSION_TABLE} set version_num = '9999'")
+    before = (wloop.home / "state/wloop.db").read_bytes()
+
+    assert "from a newer wloop" in wloop.run("outbox", "list").line
+    assert (wloop.home / "state/wloop.db").read_bytes() == before
+
+
+def test_a_damaged_store_is_one_line(wloop):
+    wloop.write("state/wloop.db", "not a database, " * 100)
+
+    assert "file is not a database" in wloop.run("log").line
+
+
+def test_an_event_cannot_be_written_apart_from_its_change(store):
+    with pytest.raises(RuntimeError, match="must commit with its change"):
+        store.log("draft.sent", "1", None, "wloop")
+
+
+@pytest.mark.parametrize(
+    ("event", "state", "reviews"),
+    [("approved", "held", 0), ("sending", "queued", 0), ("sent", "unknown", 1)],
+)
+def test_a_change_whose_event_cannot_be_written_does_not_happen(
+    wloop, pull, draft, event, state, reviews
+):
+    sql(
+        wloop,
+        f"create trigger broken before insert on wloop_events when new.kind = 'draft.{event}' "
+        "begin select raise(abort, 'disk full'); end",
+    )
+
+    assert "disk full" in wloop.run("outbox", "approve", draft, "--yes").line
+    assert (wloop.state(draft), len(pull.reviews)) == (state, reviews)
+    assert sql(wloop, "select state from wloop_gates") == [
+        ("open" if state == "held" else "approved",)
+    ]
+
+    sql(wloop, "drop trigger broken")
+    wloop.run("outbox", "approve", draft, "--yes", code=0)
+    assert len(pull.reviews) == 1
+
+
+def test_an_owner_elsewhere_holds_its_claim_for_the_lease_and_cannot_write_after(store, tmp_path):
+    with (
+        closing(Claims(store, tmp_path / "one")) as one,
+        closing(Claims(store, tmp_path / "two")) as two,
+        one.hold("work") as first,
+    ):
+        with pytest.raises(Busy), two.hold("work"):
+            pass
+        store.clock.sleep(LEASE.total_seconds() + 1)
+
+        with two.hold("work") as second:
+            assert (second.epoch, second.predecessor_died) == (first.epoch + 1, False)
+            with pytest.raises(Refused, match="taken over"), first.write():
+                store.insert(schema.documents, plugin="p", key="late")
+            first.release()
+            with second.write():
+                store.insert(schema.documents, plugin="p", key="owner")
+
+    assert [row.key for row in store.rows(sa.select(schema.documents))] == ["owner"]
+
+
+def test_an_old_epoch_of_the_same_owner_cannot_write(store, tmp_path):
+    with closing(Claims(store, tmp_path / "owners")) as claims:
+        with claims.hold("work") as old:
+            pass
+        with claims.hold("work"), pytest.raises(Refused, match="taken over"), old.write():
+            pass
+    assert list((tmp_path / "owners").iterdir()) == []

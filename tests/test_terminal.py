@@ -1,0 +1,71 @@
+"""The whole conversation, on a real terminal."""
+
+import io
+import sys
+
+import pexpect
+
+from tests.support.pulls import REVIEW
+
+
+def terminal(wloop, *args):
+    env = {**wloop.env, "TERM": "xterm"}
+    child = pexpect.spawn(
+        sys.executable, ["-m", "wloop", *args], env=env, encoding="utf-8", timeout=120
+    )
+    child.logfile_read = io.StringIO()
+    return child
+
+
+def converse(child, *exchanges):
+    for question, answer in exchanges:
+        child.expect_exact(question)
+        child.sendline(answer)
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_review_drop_one_finding_and_approve(wloop, pull):
+    wloop.agent("print('Reading the code'); propose(PAYLOAD); end()", PAYLOAD=REVIEW)
+    child = terminal(wloop, "review", pull.url)
+    child.sendline("a")
+
+    status = converse(
+        child,
+        ("(a)pprove and send", "o"),
+        ("(d)rop", "d"),
+        ("Why?", "Intended"),
+        ("(d)rop", "s"),
+        ("(a)pprove and send", "a"),
+    )
+
+    assert status == 0
+    assert "Reading the code" in child.logfile_read.getvalue()
+    assert [comment["body"] for comment in pull.reviews[0].comments] == ["Second finding."]
+
+
+def test_a_push_while_the_person_reads_asks_again(wloop, pull):
+    wloop.agent("propose(PAYLOAD); end()", PAYLOAD=REVIEW)
+    child = terminal(wloop, "review", pull.url)
+    child.expect_exact("(a)pprove and send")
+    pull.push({"other.py": "unread\n"})
+    child.sendline("a")
+
+    assert converse(child, ("(a)pprove although stale", "")) == 0
+    assert pull.reviews == []
+
+
+def test_a_waiting_draft_is_pointed_out_before_paying_again(wloop, pull, draft):
+    child = terminal(wloop, "review", pull.url)
+
+    assert converse(child, ("Run the agent again?", "")) == 0
+    assert draft in child.logfile_read.getvalue()
+    assert len(wloop.json("turn", "list")) == 1
+
+
+def test_the_demo_asks_and_sends_nothing_unapproved(wloop):
+    child = terminal(wloop, "demo")
+
+    assert converse(child, ("(a)pprove and send", "d"), ("Why?", "")) == 0
+    assert "received 0 writes" in child.logfile_read.getvalue()
