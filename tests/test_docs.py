@@ -1,0 +1,44 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
+@pytest.mark.parametrize("page", ["configuration.md", "agents.md"])
+def test_the_config_loads(wloop, page):
+    wloop.write("config.toml", block(page, "toml"))
+
+    with wloop.engine() as engine:
+        assert engine.declared.config.settings.agent != "claude"
+
+
+def test_the_shell_agent_runs_the_example_intent(wloop, pull):
+    wloop.write("profile/intents/audit/intent.toml", block("intents.md", "toml"))
+    wloop.write("profile/intents/audit/instructions.md.j2", block("intents.md", "jinja"))
+    command = ["sh", "-e", str(wloop.write("agent.sh", block("agents.md", "sh")))]
+    wloop.configure({"agents.sh.driver": "command", "agents.sh.command": command})
+
+    turn = wloop.json("audit", "acme/api#7", "--risk", "SQL injection", "--agent", "sh")
+
+    assert "looking only for SQL injection" in wloop.json("turn", "show")["instructions"]
+    assert (turn["summary"], len(turn["drafts"])) == ("One rounding error.", 1)
+
+
+def test_links():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [
+        page.parent / target
+        for page in pages
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    ]
+
+    assert len(links) > 10
+    assert [link for link in links if not link.exists()] == []
