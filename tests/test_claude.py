@@ -152,3 +152,20 @@ def test_the_budget_stops_it_and_keeps_its_draft(wloop, model, pull):
     assert "turns.max_usd" in turn["error"]
     assert 0.15 <= turn["usd"] < 0.3
     assert [draft["state"] for draft in turn["drafts"]] == ["held"]
+
+
+@pytest.mark.needs("bwrap")
+@pytest.mark.parametrize("key", ["dummy-key", ""])
+def test_a_login_file_with_other_services_tokens_is_kept_from_the_shell(wloop, model, pull, key):
+    wloop.env["ANTHROPIC_API_KEY"] = key
+    login = {"accessToken": "dummy-token", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    tokens = {"claudeAiOauth": login, "mcpOAuth": {"github": {"accessToken": "PLANTED"}}}
+    (wloop.user / ".claude").mkdir()
+    (wloop.user / ".claude/.credentials.json").write_text(json.dumps(tokens))
+    model.steps = [END]
+
+    result = wloop.run("review", pull.url, code=0)
+
+    bound = list(wloop.home.glob("state/sessions/*/home/.claude/.credentials.json"))
+    assert ("Bash" in offered(model), bool(bound)) == (bool(key), not key)
+    assert ("gets no shell" in result.err) == (not key)

@@ -1,5 +1,6 @@
 """One door out, least authority, and a workspace that is never trusted."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -130,7 +131,9 @@ def test_planted_secrets_and_the_token_are_out_of_reach(wloop, pull):
 
 
 def test_wloops_own_places_stay_hidden_inside_a_directory_that_is_shown(wloop, pull):
-    wloop.configure({"sandbox.read": [str(wloop.root)]})
+    link = wloop.root.with_name(f"{wloop.root.name}-link")
+    link.symlink_to(wloop.root)
+    wloop.configure({"sandbox.read": [str(link)]})
 
     seen = snoop(wloop, pull)
 
@@ -220,3 +223,58 @@ def test_required_mode_refuses_to_run_without_bubblewrap(wloop, pull):
 
     assert "install the bubblewrap package" in wloop.run("review", pull.url).line
     assert wloop.json("turn", "list") == []
+
+
+def test_the_current_checkout_and_a_virtual_environments_secrets_are_hidden(
+    wloop, pull, monkeypatch
+):
+    project, venv = wloop.root / "code/project", wloop.user / "venv"
+    (project / ".git").mkdir(parents=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    secrets = [project / ".env", venv / "pip.conf", venv / "bin/activate"]
+    for secret in secrets:
+        secret.write_text("PLANTED")
+    wloop.agent(
+        "report(read=sh(['cat', *FILES]), prefix=sys.prefix); end()", FILES=list(map(str, secrets))
+    )
+    command = [str(venv / "bin/python"), str(wloop.root / "agent.py")]
+    wloop.configure({"sandbox.read": [str(project.parent)], "agents.script.command": command})
+    monkeypatch.chdir(project)
+
+    wloop.run("review", pull.url, code=0)
+
+    assert wloop.seen()["prefix"] == str(venv)
+    assert wloop.seen()["read"]["out"] == ""
+
+
+def test_it_has_no_capabilities_and_namespaces_of_its_own(wloop, repo):
+    pull = repo.open_pull(CHANGE)
+    wloop.env["PATH"] = f".:bin:{wloop.env['PATH']}"
+    wloop.agent(
+        """
+        import os
+        spaces = {name: os.readlink(f"/proc/self/ns/{name}") for name in ("pid", "ipc", "uts")}
+        report(spaces=spaces, status=open("/proc/self/status").read())
+        report(path=os.environ["PATH"], session=os.getsid(0))
+        end()
+        """
+    )
+
+    wloop.run("review", pull.url, code=0)
+
+    seen = wloop.seen()
+    for name, space in seen["spaces"].items():
+        assert space != str(Path("/proc/self/ns", name).readlink())
+    assert "CapEff:\t0000000000000000" in seen["status"]
+    assert seen["session"] > 0
+    assert all(entry.startswith("/") for entry in seen["path"].split(":"))
+
+
+def test_a_file_that_the_sandbox_hides_from_the_agent_is_explained(wloop, pull):
+    helper = wloop.user / "helper.py"
+    helper.write_text("end()")
+    wloop.agent("exec(open(HELPER).read())", HELPER=str(helper))
+
+    assert "sandbox.read" in wloop.json("review", pull.url, code=1)["error"]
+    wloop.configure({"sandbox.read": ["~/helper.py"]})
+    wloop.run("review", pull.url, code=0)

@@ -4,9 +4,7 @@ import itertools
 import os
 import shutil
 import signal
-import sqlite3
 import threading
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -126,11 +124,7 @@ def test_nothing_takes_a_draft_from_a_sender_that_is_only_frozen(wloop, github, 
 def test_sending_is_committed_before_the_call(wloop, github, draft):
     states = []
 
-    def look():
-        with closing(sqlite3.connect(wloop.home / "state/wloop.db")) as store:
-            states.extend(store.execute("select state from wloop_drafts"))
-
-    github.on(*POST, look)
+    github.on(*POST, lambda: states.extend(wloop.sql("select state from wloop_drafts")))
     wloop.run("outbox", "approve", draft, "--yes", code=0)
 
     assert states == [("sending",)]
@@ -150,13 +144,13 @@ def test_an_error_after_the_review_was_stored_is_settled_by_the_receipt(
     assert wloop.json("log")[0]["data"]["found_by_receipt"]
 
 
-def test_a_422_that_left_no_review_can_be_retried_at_once(wloop, github, pull, draft):
+def test_a_422_that_left_no_review_can_be_retried(wloop, github, pull, draft):
     github.fail(*POST, 422, message="Something is off")
 
     assert "Something is off" in wloop.run("outbox", "approve", draft, "--yes").line
     assert (wloop.state(draft), pull.reviews) == ("failed", [])
 
-    assert "waiting" not in wloop.run("outbox", "retry", draft, code=0).err
+    assert wloop.retry_later(draft).state == "sent"
     assert len(pull.reviews) == 1
 
 
@@ -226,7 +220,8 @@ def test_a_post_that_turns_up_after_an_edit_is_not_posted_again(wloop, github, p
 
     assert len(pull.reviews) == 1
     assert sent["payload"]["body"] == "Two things."
-    assert sent["note"] == "GitHub kept 0 of its 2 inline findings"
+    assert "from before your edits had already arrived" in sent["note"]
+    assert "GitHub kept 0 of its 2 inline findings" in sent["note"]
 
 
 def test_a_pending_review_with_the_receipt_is_left_to_the_person(wloop, github, pull, draft):
@@ -238,3 +233,63 @@ def test_a_pending_review_with_the_receipt_is_left_to_the_person(wloop, github, 
 
     assert (after.state, len(posts(github))) == ("unknown", 1)
     assert "pending review" in after.note
+
+
+def test_a_review_that_a_422_left_is_found_although_it_is_listed_late(wloop, github, pull, draft):
+    github.fail(*POST, 422)
+    wloop.run("outbox", "approve", draft, "--yes", code=1)
+    body = posts(github)[0].body["body"]
+    with wloop.engine() as engine:
+        over_at = engine.drafts.get(draft).over_at
+    clock = SkippingClock(on_sleep=lambda: pull.add_review("reviewer", body))
+    clock.skipped = over_at - clock.now() - timedelta(seconds=5)
+
+    assert wloop.retry_later(draft, clock).state == "sent"
+    assert (len(pull.reviews), len(posts(github))) == (1, 1)
+
+
+def test_an_old_approval_does_not_follow_a_newer_review_out(wloop, github, pull, draft, review):
+    github.fail("GET", "/pulls/7$", 403)
+    wloop.run("outbox", "approve", draft, "--yes", code=1)
+    newer = review(pull)
+    wloop.run("outbox", "approve", newer, "--yes", code=0)
+
+    assert f"draft {newer}, another review, was sent" in wloop.run("outbox", "retry").line
+    assert (wloop.state(draft), len(pull.reviews)) == ("held", 1)
+
+
+def test_a_draft_that_did_arrive_cannot_be_discarded(wloop, github, pull, draft):
+    github.fail(*POST, 502)
+    wloop.run("outbox", "approve", draft, "--yes", code=1)
+    pull.add_review("reviewer", posts(github)[0].body["body"])
+
+    assert "already sent" in wloop.run("outbox", "discard", draft).line
+    assert len(wloop.json("log")) == 1
+
+
+def test_a_sender_that_is_silent_but_not_known_dead_is_left_to_the_person(wloop, github, draft):
+    github.on(*POST, lambda: process.kill())
+    github.fail(*POST, 502)
+    process = wloop.start("outbox", "approve", draft, "--yes")
+    process.communicate()
+    # Without its lock file, the owner is as one on another machine would be.
+    shutil.rmtree(wloop.home / "state/owners")
+    assert wloop.state(draft) == "sending"
+    next_day = SkippingClock()
+    next_day.sleep(86400)
+
+    assert "--force" in wloop.retry_later(draft, next_day).note
+    assert len(posts(github)) == 1
+
+
+def test_a_call_that_is_past_its_deadline_is_not_known_to_be_over(
+    wloop, github, draft, monkeypatch
+):
+    done = threading.Event()
+    github.on(*POST, lambda: done.wait(60))
+    monkeypatch.setattr("wloop.jobs.calls.DEADLINE_SECONDS", 5)
+    try:
+        assert "did not answer" in wloop.run("outbox", "approve", draft, "--yes").line
+        assert "--force" in wloop.retry_later(draft).note
+    finally:
+        done.set()

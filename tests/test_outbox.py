@@ -1,8 +1,5 @@
 """What was approved is what is sent, and the commands with which a person decides."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from tests.support.pulls import REVIEW
@@ -159,11 +156,17 @@ def test_an_edit_after_approval_needs_a_new_one(wloop, github, pull, draft):
     assert pull.reviews == []
 
 
-def test_a_row_that_no_longer_matches_its_approval_is_not_sent(wloop, github, pull, draft):
-    github.fail("POST", "/reviews$", 422)
+@pytest.mark.parametrize(
+    "change",
+    [
+        "wloop_drafts set payload = replace(payload, 'First', 'Forged')",
+        "wloop_gates set state = 'open'",
+    ],
+)
+def test_a_row_that_no_longer_matches_its_approval_is_not_sent(wloop, github, pull, draft, change):
+    github.fail("GET", "/pulls/7$", 403)
     wloop.run("outbox", "approve", draft, "--yes", code=1)
-    with closing(sqlite3.connect(wloop.home / "state/wloop.db")) as store, store:
-        store.execute("update wloop_drafts set payload = replace(payload, 'First', 'Forged')")
+    wloop.sql(f"update {change}")
 
     assert "changed after the approval" in wloop.run("outbox", "retry", draft).line
     assert (wloop.state(draft), pull.reviews) == ("held", [])
@@ -190,12 +193,16 @@ def test_sending_anyway_covers_only_the_head_that_was_shown(wloop, github, pull,
         pull.push({"other.py": "third\n"})
 
         assert engine.outbox.approve(shown, "person:tester", stale=True).stale
+    digest = wloop.json("outbox", "show", draft)["digest"]
+    pull.push({"other.py": "fourth\n"})
+
+    wloop.run("outbox", "approve", draft, "--yes", "--stale", "--digest", digest, code=1)
     assert github.writes == []
 
 
 @pytest.mark.parametrize("move", [lambda pull: pull.push({"a": "b"}), lambda pull: pull.merge()])
 def test_a_move_between_approval_and_retry_needs_a_new_decision(wloop, github, pull, draft, move):
-    github.fail("POST", "/reviews$", 422)
+    github.fail("GET", "/pulls/7$", 403)
     wloop.run("outbox", "approve", draft, "--yes", code=1)
     move(pull)
 
@@ -206,3 +213,11 @@ def test_a_move_between_approval_and_retry_needs_a_new_decision(wloop, github, p
 @pytest.mark.parametrize("name", ["nope", "%", ""])
 def test_an_unknown_draft(wloop, draft, name):
     assert "there is no draft" in wloop.run("outbox", "approve", name, "--yes").line
+
+
+def test_a_draft_that_its_plugin_can_no_longer_read_is_kept(wloop, draft):
+    wloop.sql("update wloop_drafts set payload = json_remove(payload, '$.own')")
+
+    assert "cannot read" in wloop.run("outbox", "show", draft).line
+    assert "cannot read" in wloop.run("outbox", "approve", draft, "--yes").line
+    assert wloop.json("outbox", "list")[0]["payload"]["body"] == "Two things."

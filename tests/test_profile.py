@@ -169,6 +169,7 @@ def test_every_problem_of_the_config_is_reported_at_once(wloop):
         ('[agents.work]\ndriver = "comand"', "did you mean command?"),
         ('[agents.claude]\ncommand = "claude"', "must be a list"),
         ('sandbox.read = ["tools"]', "must be an absolute path"),
+        ("[plugins.githb]", "did you mean github?"),
         ("plugins = 3", "must be a table"),
         ('agent = "claude"'.encode("utf-16"), "save it as UTF-8"),
     ],
@@ -185,3 +186,10 @@ def test_without_wloop_home_the_platforms_directories_are_used(wloop):
     wloop.run("log", code=0)
 
     assert len(list(wloop.user.rglob("wloop/state/wloop.db"))) == 1
+
+
+def test_a_table_for_a_missing_plugin_stops_nothing_else(wloop, draft):
+    wloop.configure({"plugins.slack.team": "x"})
+
+    wloop.run("outbox", "approve", draft, "--yes", code=0)
+    assert "plugins.slack: unknown plugin" in wloop.run("doctor", code=1).out

@@ -1,6 +1,5 @@
 """Rows are the truth, and work has one owner."""
 
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -21,11 +20,6 @@ def store(tmp_path):
         yield store
 
 
-def sql(wloop, statement):
-    with closing(sqlite3.connect(wloop.home / "state/wloop.db")) as connection, connection:
-        return connection.execute(statement).fetchall()
-
-
 def test_the_migrations_build_the_declared_tables(store):
     with store.write() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
@@ -44,7 +38,7 @@ def test_many_first_opens_at_once(wloop):
 
 def test_a_newer_store_is_refused_untouched(wloop):
     wloop.run("log", code=0)
-    sql(wloop, f"update {VERSION_TABLE} set version_num = '9999'")
+    wloop.sql(f"update {VERSION_TABLE} set version_num = '9999'")
     before = (wloop.home / "state/wloop.db").read_bytes()
 
     assert "from a newer wloop" in wloop.run("outbox", "list").line
@@ -69,19 +63,18 @@ def test_an_event_cannot_be_written_apart_from_its_change(store):
 def test_a_change_whose_event_cannot_be_written_does_not_happen(
     wloop, pull, draft, event, state, reviews
 ):
-    sql(
-        wloop,
+    wloop.sql(
         f"create trigger broken before insert on wloop_events when new.kind = 'draft.{event}' "
         "begin select raise(abort, 'disk full'); end",
     )
 
     assert "disk full" in wloop.run("outbox", "approve", draft, "--yes").line
     assert (wloop.state(draft), len(pull.reviews)) == (state, reviews)
-    assert sql(wloop, "select state from wloop_gates") == [
+    assert wloop.sql("select state from wloop_gates") == [
         ("open" if state == "held" else "approved",)
     ]
 
-    sql(wloop, "drop trigger broken")
+    wloop.sql("drop trigger broken")
     wloop.run("outbox", "approve", draft, "--yes", code=0)
     assert len(pull.reviews) == 1
 

@@ -192,14 +192,13 @@ def test_a_turn_whose_owner_is_lost_ends_interrupted_and_is_not_run_again(wloop,
 def test_a_later_turn_hears_of_the_earlier_one(wloop, pull, review):
     wloop.agent("end(summary='Found a leak.', next='Check the pool.')")
     wloop.run("review", pull.url, code=0)
-    first = pull.head
     pull.push({"other.py": "new\n"})
 
     review(pull)
 
     prompt = wloop.seen()["prompt"]
     assert "| Found a leak.\n| Check the pool." in prompt
-    assert f"git diff {first}" in prompt
+    assert "last reviewed it" not in prompt
 
 
 def test_turn_show_has_the_record_the_drafts_and_the_transcript(wloop, draft):

@@ -4,10 +4,11 @@ import io
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -148,6 +149,10 @@ class Wloop:
             return engine.outbox.retry(
                 engine.drafts.get(draft_id), "person:tester", tell=lambda _: None
             )
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.home / "state/wloop.db")) as connection, connection:
+            return connection.execute(statement).fetchall()
 
     def state(self, draft_id):
         return self.json("outbox", "show", draft_id)["state"]

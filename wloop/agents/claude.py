@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -18,6 +19,7 @@ SETTINGS = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
+MCP_TOKENS = re.compile(rb'"mcpOAuth"\s*:\s*\{\s*"')
 LOG_IN = "run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN"
 
 
@@ -27,8 +29,13 @@ def check(agent: Agent) -> Check:
     if not argv:
         fix = "install it, as in: npm install -g @anthropic-ai/claude-code"
         return Check(name=name, detail="Claude Code is not installed", fix=fix)
-    if not _logged_in(agent):
+    # On macOS the login is in the Keychain, and only a turn finds out whether it works.
+    if not (_has_key(agent) or _login_file(agent).is_file() or sys.platform == "darwin"):
         return Check(name=name, detail="Claude Code is not logged in", fix=LOG_IN)
+    if _login_holds_more(agent):
+        detail = "Claude Code gets no shell: its login file also holds your MCP servers' tokens"
+        fix = "run `claude setup-token`, and put the result in CLAUDE_CODE_OAUTH_TOKEN"
+        return Check(name=name, detail=detail, fix=fix, required=False)
     return Check(name=name, detail=argv[0])
 
 
@@ -40,7 +47,7 @@ def run(job: AgentJob) -> None:
         # With nothing to bind it in, the login is used where it is: a copy would go out of date.
         env["HOME"] = str(Path.home())
         env |= {"CLAUDE_CONFIG_DIR": str(home)} if (home := _other_home(agent)) else {}
-    elif _login_file(agent).is_file():
+    elif _needs_login_file(agent):
         logins[".claude/.credentials.json"] = _login_file(agent)
     events = Events(job)
     ended = job.execute(_argv(job), stdin=job.prompt, on_line=events.read, env=env, logins=logins)
@@ -51,12 +58,13 @@ def run(job: AgentJob) -> None:
     if events.failure:
         raise Refused("agent_failed", f"{agent.name} failed: {events.failure}")
     if ended.code or not events.finished:
-        raise exited(agent, ended)
+        raise exited(job, ended)
 
 
 def _argv(job: AgentJob) -> list[str]:
     # --restricted keeps the file tools inside the workspace. Only a sandbox can hold a shell.
-    changing = [] if job.confinement == "agent" else ["Bash", "Edit", "Write"]
+    held = job.confinement == "bubblewrap" and not _login_holds_more(job.agent)
+    changing = ["Bash", "Edit", "Write"] if held or job.confinement == "off" else []
     headers = {"Authorization": "Bearer ${WLOOP_TURN_TOKEN}"}
     servers = {"mcpServers": {"wloop": {"type": "http", "url": job.mcp_url, "headers": headers}}}
     return [
@@ -71,11 +79,17 @@ def _argv(job: AgentJob) -> list[str]:
     ]
 
 
-def _logged_in(agent: Agent) -> bool:
-    if any(os.environ.get(name) for name in LOGINS) or any(map(agent.env.get, LOGINS + CLOUDS)):
-        return True
-    # On macOS the login is in the Keychain, and only a turn finds out whether it works.
-    return sys.platform == "darwin" or _login_file(agent).is_file()
+def _has_key(agent: Agent) -> bool:
+    return any(map(os.environ.get, LOGINS)) or any(map(agent.env.get, LOGINS + CLOUDS))
+
+
+def _needs_login_file(agent: Agent) -> bool:
+    return not _has_key(agent) and _login_file(agent).is_file()
+
+
+def _login_holds_more(agent: Agent) -> bool:
+    """Whether a shell that read the login file would get tokens that can post as the person."""
+    return _needs_login_file(agent) and bool(MCP_TOKENS.search(_login_file(agent).read_bytes()))
 
 
 def _other_home(agent: Agent) -> Path | None:

@@ -1,10 +1,13 @@
 """Any program as an agent: the prompt on its stdin, and its stdout as the transcript."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 
 from wloop.api import Agent, AgentJob, Check, Exit, Refused
+
+NOT_FOUND = "No such file|not found|Cannot find|No module named|ENOENT"
 
 
 def check(agent: Agent) -> Check:
@@ -23,16 +26,18 @@ def run(job: AgentJob) -> None:
     if ended.stderr:
         job.say("error", ended.stderr)
     if ended.code:
-        raise exited(job.agent, ended)
+        raise exited(job, ended)
 
 
 def resolve(agent: Agent, command: Sequence[str]) -> list[str]:
     """The command with its program's full path, or nothing if there is no such program."""
-    words = [os.path.expanduser(word) for word in command]  # noqa: PTH111 (most are no paths)
+    words = [os.path.expanduser(word) for word in command]
     found = shutil.which(words[0], path=agent.env.get("PATH"))
-    return [os.path.abspath(found), *words[1:]] if found else []  # noqa: PTH100 (keeps links)
+    return [os.path.abspath(found), *words[1:]] if found else []
 
 
-def exited(agent: Agent, ended: Exit) -> Refused:
+def exited(job: AgentJob, ended: Exit) -> Refused:
     last = "".join(f": {line[:300]}" for line in ended.stderr.splitlines()[-1:])
-    return Refused("agent_failed", f"{agent.name} exited with status {ended.code}{last}")
+    if job.confinement == "bubblewrap" and re.search(NOT_FOUND, ended.stderr):
+        last += "; if the sandbox hides a file that it needs, list that in sandbox.read"
+    return Refused("agent_failed", f"{job.agent.name} exited with status {ended.code}{last}")

@@ -30,7 +30,10 @@ class Part:
 
 
 class Payload(BaseModel, frozen=True, extra="forbid"):
-    """Everything that a draft will send. Its validators run on each proposal and each edit."""
+    """Everything that a draft will send. Its validators run on each proposal and each edit.
+
+    Drafts are stored in this shape, so a field that is added later needs a default.
+    """
 
     @abstractmethod
     def parts(self) -> Sequence[Part]:

@@ -10,7 +10,7 @@ from wloop.api.units import Checkout, Reading, Unit
 
 @dataclass(frozen=True, kw_only=True)
 class TurnContext:
-    """The turn that a plugin is called for."""
+    """The turn that a plugin is called for. It is only ever called for one that has a unit."""
 
     host: Host
     unit: Unit

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from wloop.outbox.drafts import Draft
     from wloop.services.engine import Engine
 
-FIELDS = """id state stale unit title url delivery turn proposer digest basis current_basis effects
+FIELDS = """id state stale unit title url delivery turn proposer basis current_basis effects
     payload posted note created_at"""
 
 
@@ -20,7 +20,8 @@ def draft_json(engine: "Engine", draft: "Draft") -> dict[str, Any]:
         parts = [_part_json(part) for part in engine.drafts.payload(draft).parts()]
     except Refused:
         parts = None
-    return {**{name: getattr(draft, name) for name in FIELDS.split()}, "parts": parts}
+    fields = {name: getattr(draft, name) for name in FIELDS.split()}
+    return {**fields, "digest": draft.shown_digest, "parts": parts}
 
 
 def state_of(draft: "Draft") -> str:
@@ -53,6 +54,13 @@ def show_draft(engine: "Engine", draft: "Draft", *, err: bool = False) -> None:
         say((f"Stale: {staleness(draft)}.", "yellow"), err=err)
     elif draft.note:
         say((f"Note: {draft.note}", "yellow"), err=err)
+    if draft.state == "held":
+        same = {"unit": draft.unit, "delivery": draft.delivery, "basis": draft.basis}
+        for other in engine.drafts.find(["sent"], **same):
+            note = (
+                f"Note: draft {other.id}, a {draft.delivery} of this same state, was already sent."
+            )
+            say((note, "yellow"), err=err)
 
 
 def show_part(part: Part, *, err: bool = False) -> None:

@@ -124,10 +124,10 @@ def approve(
     with open_engine() as engine:
         draft = engine.drafts.get(draft_id)
         draft.expect("held", *APPROVED)
-        if digest and digest != draft.digest:
-            raise Refused("draft_changed", f"{draft.subject} no longer has that digest; look again")
         if stale or not yes:
             draft = engine.outbox.refresh(draft)
+        if digest and digest != draft.shown_digest:
+            raise Refused("draft_changed", f"{draft.subject} no longer has that digest; look again")
         if not yes:
             show_draft(engine, draft, err=as_json)
             # A yes that was piped in was written before anyone knew that the draft is stale.

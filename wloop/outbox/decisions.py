@@ -89,14 +89,18 @@ class Outbox:
                 return self.drafts.hold_again(draft, actor, payload)
 
     def discard(self, draft: Draft, actor: str, reason: str) -> Draft:
-        with self._own(draft) as (claim, sending), claim.write():
+        with self._own(draft) as (claim, sending):
+            sending.draft.expect("held", *APPROVED)
+            if sending.draft.attempt:
+                with suppress(Refused):
+                    sending.find_receipt()
             draft = sending.draft
             draft.expect("held", *APPROVED)
-            self.drafts.decide(draft, "rejected", actor, reason=reason)
-            self.drafts.log(
-                draft, "discarded", actor, note=reason, maybe_posted=draft.state == "unknown"
-            )
-            return self.drafts.change(draft, state="discarded", note=reason)
+            with claim.write():
+                self.drafts.decide(draft, "rejected", actor, reason=reason)
+                unsure = draft.state == "unknown"
+                self.drafts.log(draft, "discarded", actor, note=reason, maybe_posted=unsure)
+                return self.drafts.change(draft, state="discarded", note=reason)
 
     def withdraw(self, draft: Draft, turn: Claim) -> Draft:
         """Take a draft back, for the turn that proposed it."""

@@ -16,6 +16,7 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from wloop.api import Delivery, Payload, Refused, Unit
 from wloop.registry import Registry
@@ -65,6 +66,11 @@ class Draft:
         return digest(self.unit, self.delivery, self.payload, self.effects, self.basis)
 
     @property
+    def shown_digest(self) -> str:
+        """Of all that a person decides on, which for a stale draft includes the unit's state."""
+        return digest(self.digest, self.current_basis) if self.stale else self.digest
+
+    @property
     def stale(self) -> bool:
         return self.state == "held" and self.current_basis != self.basis
 
@@ -103,7 +109,19 @@ class Drafts:
         raise Refused("no_delivery", f"the {provider.id} provider cannot send a {draft.delivery}")
 
     def payload(self, draft: Draft) -> Payload:
-        return self.delivery(draft).payload.model_validate_json(json.dumps(draft.payload))
+        try:
+            return self.delivery(draft).payload.model_validate_json(json.dumps(draft.payload))
+        except ValidationError:
+            message = f"this version of the {draft.target.provider} plugin cannot read"
+            raise Refused("bad_payload", f"{message} {draft.subject}; --json shows it") from None
+
+    def sent_like(self, draft: Draft, since: datetime) -> list[str]:
+        """The drafts of other turns that delivered the same kind of thing to the same unit."""
+        query = sa.select(drafts.c.id).filter_by(
+            unit=draft.unit, delivery=draft.delivery, state="sent"
+        )
+        query = query.where(drafts.c.updated_at > since, drafts.c.turn != draft.turn)
+        return [row.id for row in self.store.rows(query.order_by(drafts.c.updated_at))]
 
     def add(
         self,

@@ -17,6 +17,8 @@ from wloop.store.schema import gates
 
 LONGEST_WAIT = timedelta(minutes=2)
 POLL_SECONDS = 5.0
+# A refusal can leave a post behind, and a service may take a moment to list it.
+LISTING_LAG = timedelta(seconds=5)
 
 Result = TypeVar("Result")
 
@@ -24,8 +26,7 @@ Result = TypeVar("Result")
 class Sending:
     """The delivery of one draft, by the holder of its claim.
 
-    Each method leaves the draft in the state that says how it went, and raises nothing for a
-    provider's failure.
+    `deliver` raises nothing for a provider's failure: the draft's state says how it went.
     """
 
     def __init__(self, drafts: Drafts, providers: Providers, claim: Claim, draft: Draft) -> None:
@@ -57,12 +58,11 @@ class Sending:
         while True:
             # Taken before the look: only a look that began after the call ended proves anything.
             over_at, now = self.draft.over_at, self._clock.now()
-            if self._find_receipt():
+            if self.find_receipt():
                 return False
-            if self.draft.state != "unknown":
-                return True
             if force or (over_at and now >= over_at):
-                self._become("failed", note="the earlier attempt left no post")
+                if self.draft.state == "unknown":
+                    self._become("failed", note="the earlier attempt left no post", over_at=now)
                 return True
             if over_at is None or over_at - now > LONGEST_WAIT:
                 note = "no post was found, but the earlier attempt may still arrive"
@@ -77,13 +77,17 @@ class Sending:
         with self._claim.write():
             draft = self._drafts.get(self.draft.id)
             gate = self._gate(draft.gate)
-            approved = gate.state == "approved" and gate.digest == draft.digest == self.draft.digest
-            if approved and gate.decision["basis"] == basis:
+            if gate.state != "approved" or not gate.digest == draft.digest == self.draft.digest:
+                note = "the draft changed after the approval"
+            elif gate.decision["basis"] != basis:
+                note = f"{draft.target.key} changed after the approval"
+            elif others := self._drafts.sent_like(draft, since=gate.decided_at):
+                note = f"draft {others[-1]}, another {draft.delivery}, was sent after the approval"
+            else:
                 attempt = {"gate": draft.gate, "payload": draft.payload}
                 self._become("sending", attempt=attempt, over_at=None)
                 return True
             self.draft = self._drafts.hold_again(draft, "wloop", draft.payload)
-            note = f"{draft.target.key if approved else 'the draft'} changed after the approval"
             self._become("held", note=note)
             return False
 
@@ -92,20 +96,21 @@ class Sending:
             posted = self._ask(lambda publisher: publisher.publish(post))
         except Refused as error:
             over = isinstance(error, Rejected)
-            over_at = self._clock.now() if over else self._window_end()
+            over_at = self._clock.now() + LISTING_LAG if over else self._window_end()
             self._become(
                 "unknown", note=str(error), over_at=None if isinstance(error, Overdue) else over_at
             )
             # Even a refusal can leave a post behind, so the receipt has the last word.
             try:
-                if not self._find_receipt() and over:
+                if not self.find_receipt() and over:
                     self._become("failed", note=str(error))
             except Refused:
                 return
         else:
             self._sent(posted, found=False)
 
-    def _find_receipt(self) -> bool:
+    def find_receipt(self) -> bool:
+        """Whether an earlier attempt arrived, in which case the draft is now `sent`."""
         post = self._post(self._as_attempted())
         posted = self._ask(lambda publisher: publisher.verify(post))
         if posted:
@@ -115,14 +120,17 @@ class Sending:
     def _sent(self, posted: Posted, *, found: bool) -> None:
         draft = self._as_attempted()
         gate = self._gate(draft.gate)
+        late = "the version from before your edits had already arrived, so they were not sent"
+        notes = [late if draft.payload != self.draft.payload else "", posted.warning]
         with self._claim.write():
+            self._drafts.decide(self.draft, "superseded", "wloop")
             self.draft = self._drafts.change(
                 draft,
                 state="sent",
                 gate=draft.gate,
                 payload=draft.payload,
                 posted=asdict(posted),
-                note=posted.warning or None,
+                note="; ".join(filter(None, notes)) or None,
             )
             self._drafts.log(
                 draft,

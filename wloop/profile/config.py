@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from datetime import timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,14 +12,13 @@ from pydantic import AfterValidator, BaseModel, Field
 from wloop.api import Agent, Refused
 from wloop.lang.durations import Duration
 from wloop.lang.problems import LoadError, Problem
-from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import Table, TomlFile
 from wloop.lang.validation import not_one_of
 from wloop.registry import Registry
 
 
 def _absolute(text: str) -> str:
-    path = os.path.expanduser(text)  # noqa: PTH111 (Path raises on an unknown ~name)
+    path = os.path.expanduser(text)
     if not Path(path).is_absolute():
         raise ValueError("must be an absolute path, or start with ~/")
     return path
@@ -59,7 +59,12 @@ class Config:
     settings: Settings
     agents: dict[str, AgentTable]
     """Those of the file, and one for each driver, which needs no table."""
-    plugins: dict[str, BaseModel]
+    plugins: dict[str, BaseModel | LoadError]
+    """A mistake in a plugin's table stops only that plugin."""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return _problems(self.plugins)
 
     def agent(self, name: str = "") -> tuple[Agent, str]:
         """The agent of this name, or the default one, and the name of its driver."""
@@ -74,11 +79,12 @@ class Config:
 
 def load_config(path: Path, registry: Registry) -> Config:
     file = TomlFile.read(path, str(path)) if os.path.lexists(path) else TomlFile(str(path), "")
-    plugins, problems = _plugin_tables(file, registry)
+    plugins = _plugin_tables(file, registry)
+    problems: list[Problem] = []
     try:
         settings = file.parse(Settings)
     except LoadError as error:
-        raise LoadError([*problems, *error.problems]) from None
+        raise LoadError([*error.problems, *_problems(plugins)]) from None
     agents = {name: AgentTable() for name in registry.drivers} | settings.agents
     if settings.agent not in agents:
         problems.append(file.problem(["agent"], not_one_of(settings.agent, list(agents))))
@@ -88,26 +94,31 @@ def load_config(path: Path, registry: Registry) -> Config:
             keys = ["agents", name, "driver"]
             problems.append(file.problem(keys, message if table.driver else "is required"))
     if problems:
-        raise LoadError(problems)
+        raise LoadError([*problems, *_problems(plugins)])
     return Config(settings, agents, plugins)
 
 
-def _plugin_tables(
-    file: TomlFile, registry: Registry
-) -> tuple[dict[str, BaseModel], list[Problem]]:
+def _plugin_tables(file: TomlFile, registry: Registry) -> dict[str, BaseModel | LoadError]:
     tables = file.data.get("plugins", {})
     if not isinstance(tables, dict):
-        return {}, []
-    parsed: dict[str, BaseModel] = {}
-    problems: list[Problem] = []
+        return {}
+    parsed: dict[str, BaseModel | LoadError] = {}
     for name, plugin in registry.plugins.items():
         try:
             parsed[name] = file.parse(plugin.config or Table, "plugins", name)
         except LoadError as error:
-            problems += error.problems
-    # A plugin that is installed but broken disables itself, not the file that configures it.
+            parsed[name] = error
     installed = {*registry.plugins, *(plugin.name for plugin in registry.dropped)}
     for name in tables.keys() - installed:
-        hint = did_you_mean(name, installed) or f"; {registry.why_missing(name)}"
-        problems.append(file.problem(["plugins", name], f"unknown plugin{hint}"))
-    return parsed, problems
+        meant = get_close_matches(name, installed - tables.keys(), n=1, cutoff=0.75)
+        hint = f"did you mean {meant[0]}?" if meant else registry.why_missing(name)
+        # A plugin whose table is misspelt must not run on its defaults, against another server.
+        problem = file.problem(["plugins", name], f"unknown plugin; {hint}")
+        parsed[meant[0] if meant else name] = LoadError([problem])
+    return parsed
+
+
+def _problems(plugins: dict[str, BaseModel | LoadError]) -> list[Problem]:
+    return sorted(
+        p for each in plugins.values() if isinstance(each, LoadError) for p in each.problems
+    )

@@ -18,7 +18,7 @@ class Earlier:
 
     intent: str
     state: str
-    basis: str
+    head: str
     summary: str
     next: str
 
@@ -88,7 +88,7 @@ def template_data(
             {
                 "Intent": earlier.intent,
                 "State": earlier.state,
-                "Head": earlier.basis,
+                "Head": earlier.head,
                 "Summary": earlier.summary,
                 "Next": earlier.next,
             }

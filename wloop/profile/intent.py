@@ -20,7 +20,7 @@ from wloop.registry import Registry
 MANIFEST = "intent.toml"
 INSTRUCTIONS = "instructions.md.j2"
 SAMPLE_INPUTS: dict[str, InputValue] = {"bool": True, "text": "text", "list": ["one", "two"]}
-SAMPLE_HISTORY = [Earlier(intent="sample", state="done", basis="1", summary="Done", next="Look")]
+SAMPLE_HISTORY = [Earlier(intent="sample", state="done", head="1", summary="Done", next="Look")]
 
 
 class Intent:

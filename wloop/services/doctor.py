@@ -13,6 +13,7 @@ from wloop.turns.confinement import choose
 from wloop.workspaces.git import git
 
 OLDEST_GIT = (2, 32)
+CORRECT = "correct it, then run wloop doctor again"
 
 
 def diagnose(declared: Declared) -> Iterator[Check]:
@@ -22,10 +23,13 @@ def diagnose(declared: Declared) -> Iterator[Check]:
     try:
         settings = declared.config.settings
     except Refused as error:
-        yield Check(name="config", detail=str(error), fix="correct it, then run wloop doctor again")
+        yield Check(name="config", detail=str(error), fix=CORRECT)
         return
     path = declared.home.config
-    yield Check(name="config", detail=str(path) if path.exists() else f"defaults (no {path})")
+    if problems := declared.config.problems:
+        yield Check(name="config", detail="\n".join(map(str, problems)), fix=CORRECT)
+    else:
+        yield Check(name="config", detail=str(path) if path.exists() else f"defaults (no {path})")
     yield choose(settings.sandbox.mode, sandbox(declared))[1]
     for name in dict.fromkeys([settings.agent, *settings.agents]):
         agent, driver = declared.config.agent(name)

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from wloop.api import Checkout
 from wloop.api.host import Settings
+from wloop.lang.problems import LoadError
 from wloop.services.declared import Declared
 from wloop.store.database import Store
 from wloop.store.schema import documents
@@ -25,6 +26,8 @@ class PluginHost:
 
     def config(self, model: type[Settings]) -> Settings:
         settings = self._declared.config.plugins[self._plugin]
+        if isinstance(settings, LoadError):
+            raise settings
         if not isinstance(settings, model):
             raise TypeError(f"wloop_config of {self._plugin} did not return {model.__name__}")
         return settings

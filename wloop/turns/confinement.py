@@ -12,7 +12,7 @@ WITHOUT = "Claude Code gets no shell, and a `command` agent can read and run wha
 def choose(mode: str, sandbox: Sandbox) -> tuple[Confinement, Check]:
     """The level for `sandbox.mode`. No turn may start if the check has a required fix."""
     if mode == "off":
-        detail = "off: an agent can read and run whatever you can, your tokens included"
+        detail = "the sandbox is off, so an agent can read your tokens and run whatever you can"
         fix = 'remove sandbox.mode = "off" from config.toml'
         return "off", Check(name="sandbox", detail=detail, fix=fix, required=False)
     fault = sandbox.fault()

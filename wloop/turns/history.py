@@ -27,6 +27,7 @@ class Turn:
     agent: str
     session: str
     workspace_path: str
+    head: str | None
     confinement: str
     guidance: str
     instructions: str
@@ -54,8 +55,9 @@ class Turns:
 
     def latest(self, limit: int | None, **equal: str) -> list[Turn]:
         used = (spend.c.usd, spend.c.estimated, spend.c.input_tokens, spend.c.output_tokens)
+        place = (workspaces.c.path.label("workspace_path"), workspaces.c.head)
         query = (
-            sa.select(turns, sessions.c.agent, workspaces.c.path.label("workspace_path"), *used)
+            sa.select(turns, sessions.c.agent, *place, *used)
             .join(sessions, sessions.c.id == turns.c.session)
             .join(workspaces, workspaces.c.id == turns.c.workspace)
             .outerjoin(spend, spend.c.turn == turns.c.id)
@@ -75,7 +77,7 @@ class Turns:
             Earlier(
                 intent=turn.intent or "a turn",
                 state=turn.state,
-                basis=turn.basis or "",
+                head=turn.head or turn.basis or "",
                 summary=turn.summary,
                 next=(turn.record or {}).get("next", ""),
             )

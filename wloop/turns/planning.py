@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from wloop.api import Agent, Check, Driver, Refused, TurnContext, Unit
+from wloop.api import Agent, Driver, Refused, TurnContext, Unit
 from wloop.api.agents import Confinement
 from wloop.jobs.calls import call
 from wloop.jobs.providers import Providers
@@ -49,12 +49,15 @@ class Planner:
         agent, driver_name = self.config.agent(request.agent)
         driver = self.providers.registry.drivers[driver_name]
         reading = self.providers.read(unit)
-        _require(call(f"the {driver.name} driver", lambda: driver.check(agent)))
-        confinement, check = choose(self.config.settings.sandbox.mode, self.sandbox)
-        _require(check)
+        confinement, sandboxed = choose(self.config.settings.sandbox.mode, self.sandbox)
+        checks = [call(f"the {driver.name} driver", lambda: driver.check(agent)), sandboxed]
+        for check in checks:
+            if check.fix and check.required:
+                raise Refused("not_ready", f"{check.detail}; {check.fix}")
         progress.step(f"{unit.key}: {reading.title}")
-        if check.fix:
-            progress.step(f"Sandbox: {check.detail}.")
+        for check in checks:
+            if check.fix:
+                progress.step(f"Note: {check.detail}. `wloop doctor` has the fix.")
         context = TurnContext(
             host=self.providers.host("provider", unit.provider), unit=unit, reading=reading
         )
@@ -91,11 +94,6 @@ class Planner:
             for name, value in prepared.items()
             if name in wanted
         }
-
-
-def _require(check: Check) -> None:
-    if check.fix and check.required:
-        raise Refused("not_ready", f"{check.detail}; {check.fix}")
 
 
 def _check_lengths(request: Request) -> None:

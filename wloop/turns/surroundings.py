@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wloop.turns import client
-from wloop.workspaces.programs import needs, toolchains
+from wloop.workspaces.programs import needs
 from wloop.workspaces.sandbox import Sandbox
 
 CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
@@ -52,7 +52,7 @@ class Surroundings:
         env |= added
         # A relative entry would find programs in the workspace.
         entries = [entry for entry in env["PATH"].split(os.pathsep) if entry.startswith("/")]
-        env["PATH"] = os.pathsep.join([str(self.bin), *entries])
+        env["PATH"] = os.pathsep.join([str(self.bin), *entries, str(PYTHON.parent)])
         env["NO_PROXY"] = env["no_proxy"] = f"127.0.0.1,localhost,{env['NO_PROXY']}".rstrip(",")
         return env
 
@@ -62,10 +62,10 @@ class Surroundings:
         if self.sandbox is None:
             return list(argv)
         path = env["PATH"]
-        read = {self.bin, Path(sys.base_prefix), *toolchains(path)}
+        read = {self.bin, Path(sys.base_prefix)}
         read |= needs(argv[0], path) | needs(str(PYTHON), path) | needs("git", path)
         read |= {Path(env[name]) for name in CERTIFICATES if env.get(name, "").startswith("/")}
-        read |= {Path(word) for word in argv[1:] if word.startswith("/") and os.path.isfile(word)}  # noqa: PTH113 (a word may be too long for a path)
+        read |= {Path(word) for word in argv[1:] if word.startswith("/") and os.path.isfile(word)}
         read |= {self.objects} if self.objects else set()
         write = {self.workspace: self.workspace, self.home: self.home}
         write |= {self.home / place: file for place, file in logins.items()}

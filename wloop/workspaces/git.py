@@ -9,7 +9,13 @@ from wloop.api import Refused
 
 # Of the person's GIT_ variables, a fetch keeps those that say how to reach a server.
 NETWORK_VARIABLES = ("GIT_SSL", "GIT_SSH", "GIT_PROXY", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
-SETTINGS = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "false"}
+SETTINGS = {
+    "core.attributesFile": os.devnull,
+    "core.hooksPath": os.devnull,
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "safe.bareRepository": "all",
+}
 
 
 def git(directory: Path, *args: str, network: Mapping[str, str] | None = None) -> str:
@@ -23,7 +29,7 @@ def git(directory: Path, *args: str, network: Mapping[str, str] | None = None) -
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or (network and name.startswith(NETWORK_VARIABLES))
     }
-    env |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
     if not network:
         env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     # Settings go by the environment, where other users cannot read a token among them.

@@ -19,13 +19,6 @@ def needs(program: str, search_path: str) -> set[Path]:
     return found
 
 
-def toolchains(search_path: str) -> set[Path]:
-    """The Python and Node.js installations on a PATH."""
-    entries = (Path(entry) for entry in search_path.split(os.pathsep))
-    found = {root for entry in entries if (root := _toolchain(entry))}
-    return found.union(*(needs(str(root / "bin/python"), "") for root in found))
-
-
 def _links(start: str | None) -> Iterator[Path]:
     if start is None:
         return
@@ -53,7 +46,7 @@ def _installation(program: Path) -> Path:
 
 def _toolchain(directory: Path) -> Path | None:
     root = directory.parent
-    if not directory.is_dir() or root in (Path(root.anchor), Path.home(), Path.home() / ".local"):
+    if root in (Path(root.anchor), Path.home(), Path.home() / ".local"):
         return None
     if directory.name == "shims":
         return root

@@ -37,6 +37,9 @@ class Repositories:
         if checkout.base:
             wanted.append(f"+{checkout.base}:refs/wloop/pins/{checkout.base}")
         with locked(path.with_suffix(".lock")):
+            # Only a git that was killed leaves these, since every writer holds our lock.
+            for stale in [*path.glob("*.lock"), *path.glob("refs/**/*.lock")]:
+                stale.unlink(missing_ok=True)
             git(self._directory, "init", "--quiet", "--bare", "--template=", path.name)
             options = ("--quiet", "--no-tags", "--no-recurse-submodules")
             git(path, "fetch", *options, "--", checkout.url, *wanted, network=network)

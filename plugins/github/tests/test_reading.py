@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.pulls import BASE, CHANGE, REVIEW, numbered
 from wloop.api import Refused
-from wloop_plugin_github.keys import key_at
+from wloop_plugin_github.keys import Key, key_at
+from wloop_plugin_github.pulls import Pull, reading_of
 from wloop_plugin_github.settings import Settings
 from wloop_plugin_github.standin import StandIn
 
@@ -195,7 +196,7 @@ def test_a_push_between_the_read_and_the_fetch_starts_no_turn(wloop, github, pul
 
     assert "someone has just pushed" in wloop.run("review", pull.url, code=1).err
     assert wloop.json("turn", "list") == []
-    assert wloop.json("review", pull.url)["basis"] == pull.head
+    assert wloop.json("review", pull.url)["head"] == pull.head
 
 
 @pytest.mark.parametrize("merged", [False, True])
@@ -239,3 +240,25 @@ def test_a_17_mb_file_is_named_and_the_rest_reviewed(wloop, repo, review):
     assert "+changed 50" in instructions(wloop)
     assert "data.json (too large: 17 MB)" in shown
     assert len(pull.reviews[0].comments) == 2
+
+
+def test_another_base_is_another_basis():
+    def basis(base):
+        sides = {"head": {"ref": "x", "sha": "a" * 40}, "base": {"ref": base, "sha": "b" * 40}}
+        return reading_of(Key("a", "b", 1), Pull(title="", state="open", **sides), "", []).basis
+
+    assert basis("main") != basis("staging")
+
+
+def test_the_persons_git_settings_and_a_killed_fetch_do_not_get_in_the_way(wloop, pull, review):
+    (wloop.user / ".config/git").mkdir(parents=True)
+    (wloop.user / ".config/git/attributes").write_text("*.py -diff\n")
+    (wloop.user / ".gitconfig").write_text("[safe]\nbareRepository = explicit\n")
+    review(pull)
+    (copy,) = wloop.home.glob("state/repositories/*.git")
+    (copy / "refs/wloop/fetched.lock").touch()
+    pull.push({"other.py": "new\n"})
+
+    review(pull)
+
+    assert "+changed 50" in instructions(wloop)

@@ -161,7 +161,14 @@ def test_ones_own_pull_request_gets_a_comment(wloop, repo, review):
 
 
 def test_a_second_review_knows_that_it_is_one(wloop, pull, post, review):
-    post(pull)
+    _, first = post(pull)
+    assert "of this same state, was already sent" in post(pull)[0]
+    pull.push({"other.py": "new\n"})
+
     review(pull)
 
+    with wloop.engine() as engine:
+        host = engine.providers.host("provider", "github")
+        assert host.document("reviewed/acme/api#7") == pull.head
+    assert f"git diff {first.commit_id}" in wloop.seen()["prompt"]
     assert "# Review acme/api#7 again" in wloop.seen()["prompt"]

@@ -55,6 +55,12 @@ class Changes:
     def omitted(self) -> list[str]:
         return [f"{c.path} ({c.omitted})" for c in self.files.values() if c.omitted]
 
+    def has(self, commit: str) -> bool:
+        """Whether a commit was ever fetched. One that a force push replaced may not have been."""
+        if not re.fullmatch("[0-9a-f]{40}", commit):
+            return False
+        return bool(self._git("rev-list", "--ignore-missing", "--no-walk", commit))
+
     def lines(self, commit: str, path: str) -> list[str] | None:
         """A text file's lines. None if there is no such file, and none if it cannot be shown."""
         listed = self._git(

@@ -49,8 +49,8 @@ class GitHub:
             message = f"there is no pull request {key} on {self.settings.host}"
             raise Refused("not_found", f"{message}, or the token cannot see it") from None
         reviews = self.client.pages(f"{parsed.path}/reviews")
-        verdicts = [review["state"] for review in reviews if login_in(review) == self._viewer]
-        return reading_of(parsed, pull, self._viewer, verdicts)
+        mine = [r for r in reviews if login_in(r) == self._viewer and r["state"] != "PENDING"]
+        return reading_of(parsed, pull, self._viewer, mine)
 
     def checkout(self, key: Key, reading: Reading) -> Checkout:
         login = b64encode(f"x-access-token:{self._token}".encode()).decode()

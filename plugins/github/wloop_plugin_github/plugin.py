@@ -34,7 +34,7 @@ def wloop_providers() -> list[Provider]:
         noun="pull request",
         parse_key=parse_key,
         connect=_later("connection", "connect"),
-        samples=[sample("reviewer", []), sample("contributor", ["COMMENTED"])],
+        samples=[sample("reviewer", []), sample("contributor", [{"state": "COMMENTED"}])],
         facts=PullFacts,
         fact_prefix="pr",
         template_root="PR",

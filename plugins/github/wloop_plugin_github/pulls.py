@@ -50,8 +50,9 @@ def login_in(item: dict[str, Any], key: str = "user") -> str:
     return User.model_validate(item.get(key) or {}).login
 
 
-def reading_of(key: Key, pull: Pull, viewer: str, verdicts: Sequence[Any]) -> Reading:
-    """`verdicts` are the states of the viewer's own reviews, oldest first."""
+def reading_of(key: Key, pull: Pull, viewer: str, reviews: Sequence[dict[str, Any]]) -> Reading:
+    """`reviews` are the viewer's own, oldest first."""
+    last = reviews[-1] if reviews else {}
     author = (pull.user or User()).login
     facts = PullFacts(
         slug=str(key),
@@ -66,13 +67,13 @@ def reading_of(key: Key, pull: Pull, viewer: str, verdicts: Sequence[Any]) -> Re
         cross_repository=pull.head.repo != pull.base.repo,
         draft=pull.draft,
         labels=[label.name for label in pull.labels],
-        last_review=LastReview(exists=bool(verdicts), verdict=verdicts[-1] if verdicts else ""),
+        last_review=LastReview(exists=bool(last), verdict=last.get("state", "")),
     )
     return Reading(
         title=pull.title,
         url=pull.html_url,
-        # A review that was written for an open pull request is stale once that has ended.
-        basis=pull.head.sha + ("" if facts.state == "OPEN" else f" ({facts.state.lower()})"),
+        # With another base the same head is another diff, and a merge makes a review too late.
+        basis=f"{pull.head.sha} ({facts.state.lower()}, into {pull.base.ref})",
         contents=pull.body or "",
         facts=facts,
         data={
@@ -91,11 +92,14 @@ def reading_of(key: Key, pull: Pull, viewer: str, verdicts: Sequence[Any]) -> Re
             "Labels": [*facts.labels],
             "CrossRepository": facts.cross_repository,
             "LastReviewVerdict": facts.last_review.verdict,
+            "Prior": {"Verdict": last["state"], "Head": last.get("commit_id") or ""}
+            if last
+            else None,
         },
     )
 
 
-def sample(viewer: str, verdicts: Sequence[str]) -> Reading:
+def sample(viewer: str, reviews: Sequence[dict[str, Any]]) -> Reading:
     pull = Pull(
         title="Retry failed uploads",
         body="Uploads now retry three times.",
@@ -105,4 +109,4 @@ def sample(viewer: str, verdicts: Sequence[str]) -> Reading:
         head=Branch(ref="retry", sha="a" * 40),
         base=Branch(ref="main", sha="b" * 40),
     )
-    return reading_of(Key("acme", "api", 7), pull, viewer, verdicts)
+    return reading_of(Key("acme", "api", 7), pull, viewer, reviews)

@@ -28,13 +28,14 @@ def prepare(turn: TurnContext) -> dict[str, str | list[str]]:
         if (room := room - len(text)) < 0:
             break
         shown[change.path] = text
-    previous = turn.host.document(f"reviewed/{turn.unit.key}")
+    prior = turn.reading.data["Prior"]
+    previous = str(prior["Head"]) if isinstance(prior, dict) else ""
     return {
         "files": _capped([str(change) for change in changes.files.values()]),
         "diff": "\n".join(shown[change.path] for change in files if change.path in shown),
         "unshown": _capped([change.path for change in files if change.path not in shown]),
         "omitted": _capped(changes.omitted),
-        "previous_head": previous if isinstance(previous, str) and previous != changes.head else "",
+        "previous_head": previous if previous != changes.head and changes.has(previous) else "",
     }
 
 
