@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wloop.api import Part, Refused
-from wloop.cli.editor import edited, from_text, to_text
+from wloop.cli.editor import edit, from_text, to_text
 
 
 def parts(*findings):
@@ -45,8 +45,7 @@ def test_however_it_is_saved_the_edit_is_the_same(tmp_path, monkeypatch, save):
     (tmp_path / "saved").write_bytes(save(TEXT.replace("Two.", "Três.")))
     monkeypatch.setenv("VISUAL", f"cp {tmp_path / 'saved'}")
 
-    with edited(PARTS, tmp_path / "edits") as edits:
-        assert edits == {"2": "Três."}
+    assert edit(PARTS, tmp_path / "edits", dict) == {"2": "Três."}
     assert list((tmp_path / "edits").iterdir()) == []
 
 
@@ -61,7 +60,7 @@ def test_deleting_a_findings_text_or_its_whole_section_drops_it():
         ("", "no parts left"),
         (f"Stray\n{TEXT}", "line 1: this text is under no"),
         (f"{TEXT}%% [2]\n", r"\[2\] is repeated"),
-        (TEXT.replace("%% [2]", "%%"), r"heading \[2\] is gone"),
+        (TEXT.replace("%% [2]", "%%").replace("Two.", "Reworded."), r"heading \[2\] is gone"),
     ],
 )
 def test_an_ambiguous_file_is_refused(text, said):

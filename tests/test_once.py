@@ -113,6 +113,7 @@ def test_nothing_takes_a_draft_from_a_sender_that_is_only_frozen(wloop, github, 
         with wloop.engine(clock) as engine:
             assert engine.drafts.get(draft).state == "sending"
         assert "another wloop" in wloop.run("outbox", "retry", draft, "--force").line
+        assert "another wloop" in wloop.run("outbox", "approve", draft, "--yes").line
         assert "another wloop" in wloop.run("outbox", "edit", draft, "--drop", "1").line
     finally:
         os.kill(process.pid, signal.SIGCONT)

@@ -117,7 +117,7 @@ def test_text_from_a_refused_edit_is_kept(wloop, draft, ending):
 def test_one_finding_at_a_time(wloop, pull, draft):
     editor(wloop, 'sed -i.bak "s/^Second/Last/" "$1"')
 
-    wloop.run("outbox", "edit", draft, "--each", stdin="d\nWrong\nr\n\na\n", code=0)
+    wloop.run("outbox", "edit", draft, "--each", stdin="d\nWrong\nr\n\n1\n", code=0)
     wloop.run("outbox", "approve", draft, "--yes", code=0)
 
     assert bodies(pull) == ["Two things.", "Last finding."]
@@ -221,3 +221,18 @@ def test_a_draft_that_its_plugin_can_no_longer_read_is_kept(wloop, draft):
     assert "cannot read" in wloop.run("outbox", "show", draft).line
     assert "cannot read" in wloop.run("outbox", "approve", draft, "--yes").line
     assert wloop.json("outbox", "list")[0]["payload"]["body"] == "Two things."
+
+
+def test_with_no_terminal_and_no_editor_edit_names_its_flags(wloop, draft):
+    assert "--text" in wloop.run("outbox", "edit", draft).line
+
+
+def test_a_verdict_that_its_findings_no_longer_support_is_pointed_out(wloop, pull, review):
+    blocking = {**REVIEW["findings"][0], "severity": "blocking"}
+    draft = review(pull, {**REVIEW, "verdict": "REQUEST_CHANGES", "findings": [blocking]})
+
+    approving = wloop.run("outbox", "edit", draft, "--part", "verdict", "--text", "APPROVE").out
+    wloop.run("outbox", "edit", draft, "--part", "verdict", "--text", "REQUEST_CHANGES")
+
+    assert "although a finding is blocking" in approving
+    assert "although no finding is left" in wloop.run("outbox", "edit", draft, "--drop", "1").out

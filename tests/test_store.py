@@ -107,3 +107,11 @@ def test_an_old_epoch_of_the_same_owner_cannot_write(store, tmp_path):
         with claims.hold("work"), pytest.raises(Refused, match="taken over"), old.write():
             pass
     assert list((tmp_path / "owners").iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["a:b", "file/home"])
+def test_a_home_that_cannot_be_used_names_the_variable(wloop, name):
+    wloop.write("file", "")
+    wloop.env["WLOOP_HOME"] = str(wloop.home / name)
+
+    assert "set WLOOP_HOME" in wloop.run("log").line

@@ -45,6 +45,17 @@ def test_review_drop_one_finding_and_approve(wloop, pull):
     assert [comment["body"] for comment in pull.reviews[0].comments] == ["Second finding."]
 
 
+def test_a_typo_in_the_editor_costs_no_other_edit(wloop, pull, draft):
+    once = 'sed -i.bak "s/^First/Mine,/; s/^COMMENT/OOPS/" "$1"'
+    twice = 'sed -i.bak "s/^OOPS/APPROVE/" "$1"'
+    script = wloop.write("editor.sh", f'if grep -q OOPS "$1"; then {twice}; else {once}; fi')
+    wloop.env["EDITOR"] = f"sh {script}"
+
+    assert converse(terminal(wloop, "outbox", "edit", draft), ("Correct it?", "y")) == 0
+    payload = wloop.json("outbox", "show", draft)["payload"]
+    assert (payload["verdict"], payload["findings"][0]["body"]) == ("APPROVE", "Mine, finding.")
+
+
 def test_a_push_while_the_person_reads_asks_again(wloop, pull):
     wloop.agent("propose(PAYLOAD); end()", PAYLOAD=REVIEW)
     child = terminal(wloop, "review", pull.url)

@@ -180,7 +180,8 @@ def test_a_turn_whose_owner_is_lost_ends_interrupted_and_is_not_run_again(wloop,
     assert "another wloop" in wloop.run("review", pull.url).err
 
     process.send_signal(number)
-    assert "Traceback" not in process.communicate()[1]
+    said = process.communicate()[1]
+    assert ("wloop outbox list" in said) == (number == signal.SIGTERM)
 
     (turn,) = wloop.json("turn", "list")
     wait_until_gone(turn)
@@ -199,6 +200,24 @@ def test_a_later_turn_hears_of_the_earlier_one(wloop, pull, review):
     prompt = wloop.seen()["prompt"]
     assert "| Found a leak.\n| Check the pool." in prompt
     assert "last reviewed it" not in prompt
+
+
+def test_a_later_turn_hears_what_was_dropped_and_why(wloop, pull, draft, review):
+    wloop.run("outbox", "edit", pull.url, "--drop", "1,2", "--reason", "Intended", code=0)
+    wloop.run("outbox", "discard", "acme/api#7", "--reason", "Too picky", code=0)
+
+    review(pull)
+
+    said = "| Its review is discarded: Too picky\n| Dropped (Intended): app.py:50 First finding.\n"
+    assert said in wloop.seen()["prompt"]
+
+
+@pytest.mark.parametrize("script", ["agent.py", "~/missing.py"])
+def test_an_agents_script_is_never_taken_from_the_pull_request(wloop, pull, script):
+    wloop.agent("end()")
+    wloop.configure({"agents.script.command": ["sh", script]})
+
+    assert "is not the full path of a file" in wloop.run("review", pull.url).line
 
 
 def test_turn_show_has_the_record_the_drafts_and_the_transcript(wloop, draft):

@@ -54,7 +54,7 @@ def run(job: AgentJob) -> None:
     if events.login_refused:
         raise Refused("not_logged_in", f"Claude Code's login was refused; {LOG_IN}")
     if events.over_budget:
-        raise Refused("overspent", f"the agent was stopped at ${job.max_usd:g} (turns.max_usd)")
+        raise Refused("overspent", f"the agent was stopped at ${job.max_usd:.2f} (turns.max_usd)")
     if events.failure:
         raise Refused("agent_failed", f"{agent.name} failed: {events.failure}")
     if ended.code or not events.finished:

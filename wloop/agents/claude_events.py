@@ -14,6 +14,7 @@ class Events:
     def __init__(self, job: AgentJob) -> None:
         self._job = job
         self._replies: dict[str, Spend] = {}
+        self._directory = ""
         self.finished = False
         self.login_refused = False
         self.over_budget = False
@@ -37,6 +38,7 @@ class Events:
 
     def _system(self, event: Json) -> None:
         if event.get("subtype") == "init":
+            self._directory = f"{event.get('cwd')}/"
             # It would work on without our tools, be paid for, and report success.
             status = {server["name"]: server["status"] for server in event["mcp_servers"]}
             if status.get("wloop") not in ("connected", "pending"):
@@ -55,7 +57,9 @@ class Events:
             if block["type"] == "text":
                 self._job.say("text", block["text"])
             elif block["type"] == "tool_use":
-                self._job.say("tool", _tool_call(block["name"], block["input"]))
+                self._job.say(
+                    "tool", _tool_call(block["name"], block["input"]).replace(self._directory, "")
+                )
         # A reply with several blocks comes as several events, each with the usage of the whole.
         self._replies[message["id"]] = _estimate(message["model"], message.get("usage", {}))
         replies = self._replies.values()
@@ -89,10 +93,11 @@ class Events:
 
 
 def _tool_call(name: str, arguments: Json) -> str:
-    plain = arguments.get("command") if name == "Bash" else None
-    return (
-        f"{name.removeprefix('mcp__wloop__')} {plain or json.dumps(arguments, ensure_ascii=False)}"
+    main = {"Bash": "command", "Read": "file_path", "Grep": "pattern", "Glob": "pattern"}.get(
+        name, ""
     )
+    said = arguments.get(main) or json.dumps(arguments, ensure_ascii=False)
+    return f"{name.removeprefix('mcp__wloop__')} {said}"
 
 
 def _tokens(usage: Json) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from wloop.api import Agent, AgentJob, Check, Exit, Refused
 
+SCRIPT = re.compile(r"[^-]\S*\.(py|sh|[cm]?js|ts|rb)")
 NOT_FOUND = "No such file|not found|Cannot find|No module named|ENOENT"
 
 
@@ -14,10 +15,16 @@ def check(agent: Agent) -> Check:
     name, table = f"agent {agent.name}", f"[agents.{agent.name}] in config.toml"
     if not agent.command:
         return Check(name=name, detail=f"{name} has no command", fix=f"set command under {table}")
-    if argv := resolve(agent, agent.command):
-        return Check(name=name, detail=argv[0])
-    detail = f"{name}: {agent.command[0]} is not a program that can be run"
-    return Check(name=name, detail=detail, fix=f"install it, or correct command under {table}")
+    fix = f"correct command under {table}"
+    argv = resolve(agent, agent.command)
+    if not argv:
+        detail = f"{agent.command[0]} is not a program that can be run"
+        return Check(name=name, detail=detail, fix=f"install it, or {fix}")
+    for script in filter(SCRIPT.fullmatch, argv[1:2]):
+        # A relative one would be looked for in the workspace, among someone else's files.
+        if not (script.startswith("/") and os.path.exists(script)):
+            return Check(name=name, detail=f"{script} is not the full path of a file", fix=fix)
+    return Check(name=name, detail=argv[0])
 
 
 def run(job: AgentJob) -> None:
@@ -37,7 +44,9 @@ def resolve(agent: Agent, command: Sequence[str]) -> list[str]:
 
 
 def exited(job: AgentJob, ended: Exit) -> Refused:
-    last = "".join(f": {line[:300]}" for line in ended.stderr.splitlines()[-1:])
+    lines = ended.stderr.splitlines()
+    errors = [line for line in lines if re.match(r"\w*Error\b", line)]
+    last = "".join(f": {line[:300]}" for line in (errors or lines)[-1:])
     if job.confinement == "bubblewrap" and re.search(NOT_FOUND, ended.stderr):
         last += "; if the sandbox hides a file that it needs, list that in sandbox.read"
     return Refused("agent_failed", f"{job.agent.name} exited with status {ended.code}{last}")

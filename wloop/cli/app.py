@@ -56,6 +56,8 @@ class Root(TyperGroup):
         if problems := self._declared.profile.problems.get(name):
             raise LoadError(problems)
         hint = did_you_mean(name, self.list_commands(ctx))
+        if name in ("approve", "discard", "edit", "retry"):
+            hint = f"; did you mean outbox {name}?"
         if note := self._declared.missing_provider:
             raise Refused("no_provider", f"there is no command {name}: {note}")
         ctx.fail(one_line(f"there is no command {name}{hint}"))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from wloop.api import Part, Refused
 from wloop.cli.draft_view import show_draft, show_part, staleness
-from wloop.cli.editor import edited
+from wloop.cli.editor import edit
 from wloop.cli.output import ask, person, say, tell
 
 if TYPE_CHECKING:
@@ -15,28 +15,35 @@ if TYPE_CHECKING:
 
 def decide(engine: "Engine", draft: "Draft") -> None:
     """Show the draft, and offer every decision until one is made or put off."""
+    draft = engine.outbox.refresh(draft)
+    show_draft(engine, draft)
     while True:
-        draft = engine.outbox.refresh(draft)
-        show_draft(engine, draft)
         send = "approve although stale" if draft.stale else "approve and send"
         choice = _choose([send, "one by one", "edit", "discard", "later"], "later")
-        if choice == send:
-            draft = engine.outbox.approve(draft, person(), stale=draft.stale, tell=tell)
-            if draft.state == "held":
-                continue
-            report(draft)
-        elif choice == "discard":
+        if choice == "later":
+            say(f"It waits in the outbox: wloop outbox approve {draft.id}")
+            return
+        if choice == "discard":
             engine.outbox.discard(draft, person(), ask("Why? (optional)"))
             say(f"Discarded draft {draft.id}.")
-        elif choice == "later":
-            say(f"It waits in the outbox: wloop outbox approve {draft.id}")
-        else:
-            try:
-                (one_by_one if choice == "one by one" else in_editor)(engine, draft)
-            except Refused as error:
-                say((str(error), "red"), err=True)
+            return
+        if choice == send:
+            draft = engine.outbox.approve(draft, person(), stale=draft.stale, tell=tell)
+            if draft.state != "held":
+                report(draft)
+                return
+            show_draft(engine, draft)
             continue
-        return
+        refusal = ""
+        try:
+            (one_by_one if choice == "one by one" else in_editor)(engine, draft)
+        except Refused as error:
+            refusal = str(error)
+        draft = engine.outbox.refresh(draft)
+        show_draft(engine, draft)
+        # After the draft, which can be long enough to push it off the screen.
+        if refusal:
+            say((refusal, "red"), err=True)
 
 
 def report(draft: "Draft") -> None:
@@ -51,7 +58,7 @@ def report(draft: "Draft") -> None:
 def expect_sent(draft: "Draft") -> None:
     retry = f"wloop outbox retry {draft.id}"
     if draft.stale:
-        anyway = f"review it again, or send it anyway: wloop outbox approve {draft.id} --stale"
+        anyway = f"discard it, or send it anyway: wloop outbox approve {draft.id} --stale"
         raise Refused("stale", f"{draft.subject} is held as stale: {staleness(draft)}; {anyway}")
     if draft.state == "held":
         raise Refused("held", f"{draft.subject} is held: {draft.note}; approve it again")
@@ -71,8 +78,8 @@ def in_editor(
 ) -> "Draft":
     draft.expect("held", "queued", "failed")
     parts = parts or engine.drafts.payload(draft).parts()
-    with edited(parts, engine.declared.home.state / "edits") as edits:
-        return engine.outbox.edit(draft, edits, person(), reason)
+    directory = engine.declared.home.state / "edits"
+    return edit(parts, directory, lambda edits: engine.outbox.edit(draft, edits, person(), reason))
 
 
 def one_by_one(engine: "Engine", draft: "Draft") -> "Draft":
@@ -82,8 +89,10 @@ def one_by_one(engine: "Engine", draft: "Draft") -> "Draft":
     for part in sorted(parts, key=lambda part: (not part.item, bool(part.choices))):
         show_part(part)
         if part.choices:
-            others = [choice for choice in part.choices if choice != part.text]
-            if (choice := _choose(["keep", *others], "keep")) != "keep":
+            # By number, since "a" for APPROVE is also the key that sends the draft.
+            others = [each for each in part.choices if each != part.text]
+            numbered = [f"{number} {each}" for number, each in enumerate(others, start=1)]
+            if choice := _choose(["keep", *numbered], "keep").partition(" ")[2]:
                 draft = engine.outbox.edit(draft, {part.name: choice}, person())
             continue
         offered = ["keep", *["reword"] * bool(part.field), *["drop"] * bool(part.item), "stop"]
@@ -103,4 +112,5 @@ def _choose(choices: Sequence[str], default: str) -> str:
         matching = [choice for choice in choices if choice.lower().startswith(answer)]
         if len(matching) == 1:
             return matching[0]
+        tell("Type the character in brackets, then Enter.")
     return default

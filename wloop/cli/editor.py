@@ -4,43 +4,50 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from wloop.api import Part, Refused
 from wloop.cli.draft_view import heading, numbered
+from wloop.cli.output import ask, interactive
 from wloop.lang.problems import read_source
 from wloop.lang.text import one_line, visible
 
 Edits = dict[str, str | None]
+Result = TypeVar("Result")
 
 
-@contextmanager
-def edited(parts: Sequence[Part], directory: Path) -> Iterator[Edits]:
-    """Open the parts in the editor. If the edits are refused, the file is kept."""
+def edit(parts: Sequence[Part], directory: Path, apply: Callable[[Edits], Result]) -> Result:
+    """Open the parts in the editor. Edits that are refused are offered again, or else kept."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if interactive() else "")
+    if not editor:
+        raise Refused("editor", "there is no terminal to edit in; use --drop, or --part and --text")
     parts = [part for part in parts if part.field]
     directory.mkdir(exist_ok=True)
     descriptor, name = tempfile.mkstemp(".md", "draft-", directory)
-    path, original = Path(name), to_text(parts)
+    path = Path(name)
     with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(original)
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    try:
-        # Like git, this lets the shell read the setting, which may hold arguments.
-        if code := subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", path]).returncode:
-            raise Refused("editor", f"the editor ({editor}) exited with status {code}")
-        yield from_text(read_source(path, "the edited file"), parts)
-    except Refused as error:
-        message = f"{error}; the draft is unchanged, and your text is in {path}"
-        raise Refused(error.code, message) from None
-    path.unlink()
+        file.write(to_text(parts))
+    while True:
+        try:
+            # Like git, this lets the shell read the setting, which may hold arguments.
+            if code := subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", path]).returncode:
+                raise Refused("editor", f"the editor ({editor}) exited with status {code}")
+            result = apply(from_text(read_source(path, "the edited file"), parts))
+        except Refused as error:
+            if interactive() and ask(f"Not saved: {error}. Correct it? [y/n]").lower()[:1] == "y":
+                continue
+            message = f"{error}; the draft is unchanged, and your text is in {path}"
+            raise Refused(error.code, message) from None
+        path.unlink()
+        return result
 
 
 def to_text(parts: Sequence[Part]) -> str:
     mark = _mark(parts)
     lines = [
-        f"{mark} Lines that start with {mark} are not sent. Keep the [headings] in place.",
+        f"{mark} Lines that start with {mark} are not sent. Leave the [headings] as they are.",
         f"{mark} To drop a part, delete its text. To change nothing, quit without saving.",
     ]
     for part in parts:
@@ -73,12 +80,17 @@ def from_text(text: str, parts: Sequence[Part]) -> Edits:
 
 def _changes(texts: dict[str, str], parts: Sequence[Part]) -> Edits:
     edits: Edits = {}
+    changed = [
+        part.name for part in parts if texts.get(part.name) not in (None, "", _tidy(part.text))
+    ]
+    above = ""
     for part in parts:
         before = _tidy(part.text)
-        # Its heading went but its text stayed, and would go out as the end of the part above.
-        orphaned = before and any(text.endswith(f"\n{before}") for text in texts.values())
-        if part.name not in texts and (orphaned or not part.item):
-            raise Refused("bad_edit", f"the heading [{part.name}] is gone; put it back")
+        # Text that has lost its heading would go out as the end of the part above it.
+        if part.name not in texts and (above in changed or not part.item):
+            fix = "put it back; to drop a part, delete only its text"
+            raise Refused("bad_edit", f"the heading [{part.name}] is gone; {fix}")
+        above = part.name if part.name in texts else above
         after = texts.get(part.name, "")
         if after != before:
             edits[part.name] = None if part.item and not after else after

@@ -5,6 +5,11 @@ import os
 import signal
 import sys
 
+INTERRUPTED = (
+    "interrupted. Drafts and saved edits are kept, and a send that had begun may have arrived; "
+    "`wloop outbox list` shows where each stands"
+)
+
 
 def main() -> None:
     # Arguments that are not UTF-8 would otherwise fail later, in the store.
@@ -31,6 +36,10 @@ def run(argv: list[str]) -> None:
 
     try:
         app(argv, prog_name="wloop")
+    except SystemExit as stop:
+        if stop.code == 130:
+            print(f"\nwloop: {INTERRUPTED}", file=sys.stderr)
+        raise
     except LoadError as error:
         print(*map(one_line, error.problems), sep="\n", file=sys.stderr)
     except (Refused, OSError) as error:

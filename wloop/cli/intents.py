@@ -33,7 +33,11 @@ def intent_command(declared: "Declared", intent: "Intent") -> Any:
         "target": (str, typer.Argument(..., help=target_help, metavar="TARGET")),
         "guidance": (
             list[str] | None,
-            typer.Argument(None, help=one_line(manifest.guidance.help), metavar="[GUIDANCE]..."),
+            typer.Argument(
+                None,
+                help=one_line(f"{manifest.guidance.help} Put -- first if it holds a flag."),
+                metavar="GUIDANCE",
+            ),
         ),
     }
     for name, each in inputs.items():
@@ -61,7 +65,7 @@ def intent_command(declared: "Declared", intent: "Intent") -> Any:
     single = new_app()
     single.command(
         intent.name,
-        help=one_line(f"{manifest.label}: {manifest.summary}"),
+        help=one_line(f"{manifest.label}. {manifest.summary}"),
         short_help=one_line(manifest.help.summary or manifest.summary),
         epilog=examples and f"\b\nExamples:{examples}",
     )(command)

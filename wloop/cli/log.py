@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from wloop.cli.output import AsJson, open_engine, say_json, say_table, tell, when
+from wloop.cli.output import AsJson, Limit, open_engine, say_json, say_table, tell, when
 
 
 def log(
     everything: Annotated[bool, typer.Option("--all", help="Every event, not only posts.")] = False,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many of the latest.")] = 100,
+    limit: Limit = 100,
     as_json: AsJson = False,
 ) -> None:
     """Show what was sent, and who or what released it."""

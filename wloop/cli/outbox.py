@@ -26,7 +26,12 @@ if TYPE_CHECKING:
 
 app = new_app(help="Approve, edit or discard what agents proposed.")
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A draft's id, or the start of it.")]
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="A draft's id or its start, or a unit that has one open draft."
+    ),
+]
 Reason = Annotated[str, typer.Option("--reason", "-r", help="Why. It is kept in the log.")]
 
 
@@ -62,7 +67,7 @@ def list_drafts(
 def show(draft_id: Id, as_json: AsJson = False) -> None:
     """Show a draft, with each finding beside its code."""
     with open_engine() as engine:
-        _show(engine, engine.drafts.get(draft_id), as_json)
+        _show(engine, engine.find_draft(draft_id), as_json)
 
 
 @app.command()
@@ -72,7 +77,7 @@ def edit(
         bool, typer.Option("--each", help="Keep, reword or drop one part at a time.")
     ] = False,
     drop: Annotated[
-        list[str] | None, typer.Option(metavar="PART", help="Drop it. Repeatable.")
+        list[str] | None, typer.Option(metavar="PART", help="Drop it, or several, as in 1,3.")
     ] = None,
     part: Annotated[
         str, typer.Option("--part", metavar="PART", help="Reword only this part.")
@@ -94,11 +99,13 @@ def edit(
     if (each and (drop or part or as_json)) or (drop and part and text is None):
         raise typer.BadParameter("use one of --each, --drop and --part at a time")
     with open_engine() as engine:
-        draft = engine.drafts.get(draft_id)
+        draft = engine.find_draft(draft_id)
         if each:
             draft = deciding.one_by_one(engine, draft)
         elif drop or text is not None:
-            edits = ({part: text} if part else {}) | dict.fromkeys(drop or ())
+            edits = ({part: text} if part else {}) | dict.fromkeys(
+                ",".join(drop).split(",") if drop else ()
+            )
             draft = engine.outbox.edit(draft, edits, person(), reason)
         else:
             parts = [part_named(engine.drafts.payload(draft).parts(), part)] if part else []
@@ -122,7 +129,7 @@ def approve(
     from wloop.outbox.drafts import APPROVED
 
     with open_engine() as engine:
-        draft = engine.drafts.get(draft_id)
+        draft = engine.find_draft(draft_id)
         draft.expect("held", *APPROVED)
         if stale or not yes:
             draft = engine.outbox.refresh(draft)
@@ -146,7 +153,7 @@ def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
     from wloop.outbox.drafts import APPROVED
 
     with open_engine() as engine:
-        before = engine.drafts.get(draft_id)
+        before = engine.find_draft(draft_id)
         before.expect("held", *APPROVED)
         if not reason and interactive():
             reason = ask("Why? (optional)")
@@ -162,7 +169,7 @@ def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
 @app.command()
 def retry(
     draft_id: Annotated[
-        str, typer.Argument(metavar="[ID]", help="By default, all that need it.")
+        str, typer.Argument(metavar="ID", help="By default, all that need it.")
     ] = "",
     force: Annotated[
         bool, typer.Option("--force", help="Send even if an earlier attempt may still arrive.")
@@ -177,7 +184,7 @@ def retry(
     with open_engine() as engine:
         if draft_id:
             draft = engine.outbox.retry(
-                engine.drafts.get(draft_id), person(), force=force, tell=tell
+                engine.find_draft(draft_id), person(), force=force, tell=tell
             )
             _report(engine, draft, as_json)
             return

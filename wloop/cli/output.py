@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wloop.services.engine import Engine
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the latest.")]
 Span = str | tuple[str, str]
 """Text, or text and its style."""
 
@@ -114,5 +115,5 @@ def when(moment: datetime) -> str:
 
 def dollars(usd: float | None, estimated: bool | None) -> str:
     if usd is None or (estimated and not usd):
-        return "cost unknown"
+        return "no cost reported"
     return f"{'about ' if estimated else ''}${usd:.2f}"

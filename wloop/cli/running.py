@@ -47,7 +47,7 @@ def run_intent(
         else:
             _present(engine, turn, asking)
     if turn.state not in ("done", "settled"):
-        raise Refused(turn.state, f"{turn.summary} (turn {turn.id} ended {turn.state})")
+        raise Refused(turn.state, f"{turn.summary}; see `wloop turn show {turn.id}`")
 
 
 def _wants_another(engine: Engine, intent: Intent, unit: Unit, asking: bool) -> bool:

@@ -8,6 +8,7 @@ import typer
 from wloop.cli.draft_view import draft_json
 from wloop.cli.output import (
     AsJson,
+    Limit,
     dollars,
     new_app,
     open_engine,
@@ -30,7 +31,7 @@ RESULT_LINES = 8
 
 @app.command("list")
 def list_turns(
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many of the latest.")] = 20,
+    limit: Limit = 20,
     as_json: AsJson = False,
 ) -> None:
     """List turns, newest first."""
@@ -63,7 +64,7 @@ def show(
     which: Annotated[
         str,
         typer.Argument(
-            metavar="[TURN]",
+            metavar="TURN",
             help="A turn's id, or a unit for its latest turn. By default, the latest.",
         ),
     ] = "",

@@ -78,6 +78,8 @@ class Draft:
         if self.state == "sent":
             place = f": {self.posted['url']}" if self.posted and self.posted["url"] else ""
             raise Refused("already_sent", f"{self.subject} was already sent{place}")
+        if self.state == "sending":
+            raise Refused("busy", f"{self.subject} is being sent by another wloop")
         if self.state not in states:
             step = {"held": "approve", "unknown": "retry"}.get(self.state)
             hint = f"; run: wloop outbox {step} {self.id}" if step else ""

@@ -21,6 +21,8 @@ class Earlier:
     head: str
     summary: str
     next: str
+    said: Sequence[str] = ()
+    """What the person made of its drafts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +93,7 @@ def template_data(
                 "Head": earlier.head,
                 "Summary": earlier.summary,
                 "Next": earlier.next,
+                "Said": list(earlier.said),
             }
             for earlier in situation.history
         ],

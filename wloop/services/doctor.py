@@ -39,7 +39,7 @@ def diagnose(declared: Declared) -> Iterator[Check]:
             yield _store(engine)
             yield from _providers(engine)
     except (Refused, OSError) as error:
-        fix = "make it readable and writable, or set WLOOP_HOME to another directory"
+        fix = "restore it from a backup, or start afresh with WLOOP_HOME set to another directory"
         yield Check(name="store", detail=str(error), fix=fix)
 
 

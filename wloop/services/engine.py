@@ -1,5 +1,7 @@
 """The store, and everything that works on it."""
 
+import os
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,7 +13,7 @@ from wloop.api import Refused
 from wloop.jobs.claims import Claims
 from wloop.jobs.providers import Providers
 from wloop.outbox.decisions import Outbox
-from wloop.outbox.drafts import Drafts
+from wloop.outbox.drafts import OPEN, Draft, Drafts
 from wloop.services.declared import Declared
 from wloop.services.host import PluginHost
 from wloop.store.clock import Clock
@@ -31,7 +33,7 @@ class Engine:
         self.declared = declared = declared or Declared()
         state = declared.home.state
         with ExitStack() as stack:
-            self.store = Store(state, clock or Clock())
+            self.store = _open_store(state, clock or Clock())
             stack.callback(self.store.close)
             self.claims = Claims(self.store, state / "owners")
             stack.callback(self.claims.close)
@@ -61,15 +63,45 @@ class Engine:
     def find_turn(self, text: str) -> Turn:
         """The turn with this id, or the latest on this unit, or with no text the latest of all."""
         found = [] if text else self.turns.latest(1)
+        found += [turn for unit in self._units(text) for turn in self.turns.latest(1, unit=unit)]
+        return found[0] if found else self.turns.get(text)
+
+    def find_draft(self, text: str) -> Draft:
+        """The draft with this id, or the one that is open on this unit or from this turn."""
+        try:
+            return self.drafts.get(text)
+        except Refused:
+            found = self.drafts.find(OPEN, turn=text)
+            found += [
+                each for unit in self._units(text) for each in self.drafts.find(OPEN, unit=unit)
+            ]
+            if not found:
+                raise
+        if len(found) > 1:
+            raise Refused("ambiguous", f"{text} has the drafts {', '.join(d.id for d in found)}")
+        return found[0]
+
+    def _units(self, text: str) -> Iterator[str]:
         for provider in self.declared.registry.providers:
             with suppress(Refused):
-                found += self.turns.latest(1, unit=str(self.providers.locate(provider, text)))
-        return found[0] if found else self.turns.get(text)
+                yield str(self.providers.locate(provider, text))
 
     def events(self, limit: int, kind: str | None) -> list[Row]:
         """The latest events, oldest first."""
         query = sa.select(events).order_by(events.c.id.desc()).limit(limit)
         return self.store.rows(query.filter_by(kind=kind) if kind else query)[::-1]
+
+
+def _open_store(state: Path, clock: Clock) -> Store:
+    try:
+        if os.pathsep not in str(state):
+            return Store(state, clock)
+        fault = f"a turn's PATH cannot hold a directory with {os.pathsep} in its name"
+    except OSError as error:
+        fault = str(error.strerror)
+    raise Refused(
+        "home", f"cannot keep state in {state} ({fault}); set WLOOP_HOME to another place"
+    )
 
 
 def sandbox(declared: Declared) -> Sandbox:

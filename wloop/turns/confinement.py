@@ -23,7 +23,7 @@ def choose(mode: str, sandbox: Sandbox) -> tuple[Confinement, Check]:
     elif "not installed" in fault:
         fix = "install the bubblewrap package, as in: sudo apt install bubblewrap"
     else:
-        fix = "allow bubblewrap to create user namespaces; see docs/security.md"
+        fix = "allow user namespaces: on Ubuntu, give bwrap an AppArmor profile with `userns`"
     required = mode == "required"
     detail = f'{fault}, and sandbox.mode is "required"' if required else f"{fault}, so {WITHOUT}"
     return "agent", Check(name="sandbox", detail=detail, fix=fix, required=required)

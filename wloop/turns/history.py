@@ -1,5 +1,6 @@
 """Turn rows: reading them, and ending them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -11,7 +12,7 @@ from wloop.api import Unit
 from wloop.jobs.claims import Busy, Claim, Claims
 from wloop.profile.context import Earlier
 from wloop.store.database import Row, Store
-from wloop.store.schema import entries, sessions, spend, turns, workspaces
+from wloop.store.schema import drafts, entries, events, sessions, spend, turns, workspaces
 
 REMEMBERED = 10
 
@@ -80,9 +81,20 @@ class Turns:
                 head=turn.head or turn.basis or "",
                 summary=turn.summary,
                 next=(turn.record or {}).get("next", ""),
+                said=list(self._said(turn)),
             )
             for turn in self.latest(REMEMBERED, unit=str(unit))
         ]
+
+    def _said(self, turn: Turn) -> Iterator[str]:
+        for draft in self.store.rows(sa.select(drafts).filter_by(turn=turn.id)):
+            why = f": {draft.note}" if draft.state == "discarded" and draft.note else ""
+            yield f"Its {draft.delivery} is {draft.state}{why}"
+            edits = sa.select(events.c.data).filter_by(subject=draft.id, kind="draft.edited")
+            for (edit,) in self.store.rows(edits.order_by(events.c.id)):
+                for part in (change for change in edit["changes"] if change["now"] is None):
+                    why = f" ({edit['note']})" if edit["note"] else ""
+                    yield f"Dropped{why}: {part['path']}:{part['line']} {part['was'][:300]}"
 
     def end(self, claim: Claim, turn_id: str, state: str, error: str | None) -> None:
         """End the turn in `state`, unless its agent has said how it ended."""

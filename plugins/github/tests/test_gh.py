@@ -110,6 +110,7 @@ def test_every_page_is_read_and_all_traffic_fits_githubs_schemas(
         "pr view --comments",
         "api repos/acme/api/issues/7/comments --paginate | grep -c '\"body\"'",
         "pr view --json files,commits,statusCheckRollup",
+        "issue view 7 --comments",
         payload={**REVIEW, "findings": [*REVIEW["findings"], ranged]},
     )
     wloop.run("outbox", "approve", wloop.json("outbox", "list")[0]["id"], "--yes", code=0)
@@ -120,6 +121,7 @@ def test_every_page_is_read_and_all_traffic_fits_githubs_schemas(
         125,
     ]
     assert (paged["out"], rest[0]["code"]) == ("101\n", 0)
+    assert "| contributor: comment 100" in rest[1]["out"]
     schemas = github_schemas.load(downloads)
     assert {"POST", "GET"} == {request.method for request in github.requests}
     assert [problem for request in github.requests for problem in schemas.problems(request)] == []

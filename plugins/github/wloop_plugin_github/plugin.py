@@ -68,7 +68,7 @@ def wloop_effects() -> list[Effect]:
 
 @hookimpl
 def wloop_programs() -> list[Program]:
-    doc = "A read-only gh for this repository: pr view [--comments], pr diff, pr checks, api PATH."
+    doc = "A read-only gh: pr view [--comments], pr diff, pr checks, issue view N, api PATH."
     return [Program(name="gh", doc=doc, provider="github", run=_later("gh.main", "run"))]
 
 

@@ -97,7 +97,13 @@ class Review(Payload, frozen=True):
     def parts(self) -> list[Part]:
         verdicts = ["COMMENT"] if self.own else get_args(Verdict)
         parts = [
-            Part(name="verdict", text=self.verdict, field=["verdict"], choices=verdicts),
+            Part(
+                name="verdict",
+                text=self.verdict,
+                field=["verdict"],
+                choices=verdicts,
+                label=self._remark(),
+            ),
             Part(name="summary", text=self.body, field=["body"]),
             *(finding.part(index) for index, finding in enumerate(self.findings)),
         ]
@@ -107,6 +113,14 @@ class Review(Payload, frozen=True):
             label = "(left out of the diff that the agent was given; this note is not sent)"
             parts.append(Part(name="omitted", label=label, text="\n".join(named)))
         return parts
+
+    def _remark(self) -> str:
+        if self.own:
+            return "(the only one that GitHub allows on your own pull request)"
+        if self.verdict == "REQUEST_CHANGES" and not self.findings:
+            return "(although no finding is left)"
+        blocking = any(each.body.startswith("**Blocking:**") for each in self.findings)
+        return "(although a finding is blocking)" if blocking and self.verdict == "APPROVE" else ""
 
     @model_validator(mode="after")
     def _github_will_take_it(self) -> Self:

@@ -58,7 +58,10 @@ def demo(
         print(json.dumps(received, indent=2))
     else:
         _show(received)
-    _note("For a real pull request: wloop doctor, then wloop review URL")
+    _note(
+        "The demo's home, and any draft left in it, is gone. "
+        "For a real pull request: wloop doctor, then wloop review URL"
+    )
 
 
 def _home(home: Path, api_url: str, git_url: str, agent: str) -> dict[str, str]:

@@ -15,6 +15,7 @@ USAGE = """This gh is wloop's own, and only reads this turn's repository:
   gh pr view [NUMBER | URL] [--comments] [--json FIELD,...]
   gh pr diff [--name-only]
   gh pr checks [NUMBER | URL]
+  gh issue view NUMBER
   gh api repos/{owner}/{repo}/PATH [--paginate]
 To publish anything, propose it with the draft_propose tool, and a person will decide."""
 
@@ -33,6 +34,10 @@ def run(turn: TurnContext, args: Sequence[str]) -> str:
         raise Refused("gh_scope", f"gh: this turn can read only {key.repo}")
     if args[0] == "api":
         output = api.read(github.client, key, options)
+    elif args[0] == "issue":
+        output = views.issue(
+            github.client, _chosen(github, key, options.target.replace("/issues/", "/pull/"))
+        )
     else:
         output = _pull(turn, github, _chosen(github, key, options.target), args[1], options)
     if len(output) > MAX_OUTPUT:
@@ -51,7 +56,7 @@ def _parse(args: Sequence[str]) -> argparse.Namespace:
         parser.add_argument("-f", "-F", "--field", "--raw-field", action="append", default=[])
         parser.add_argument("-H", "--header", action="append", default=[])
         parser.add_argument("--paginate", action="store_true")
-    elif command == "pr view":
+    elif command in ("pr view", "issue view"):
         parser.add_argument("-c", "--comments", action="store_true")
         parser.add_argument("--json")
     elif command == "pr diff":

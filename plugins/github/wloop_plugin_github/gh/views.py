@@ -1,4 +1,4 @@
-"""`gh pr view` and `gh pr checks`."""
+"""`gh pr view`, `gh pr checks` and `gh issue view`."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -30,6 +30,13 @@ def view(client: Client, key: Key, *, comments: bool) -> str:
     if comments:
         lines += list(_discussion(client, key)) or ["\nNobody has commented or reviewed."]
     return "\n".join(lines)
+
+
+def issue(client: Client, key: Key) -> str:
+    found = client.get(f"/repos/{key.repo}/issues/{key.number}")
+    said = [f"title:\t{found['title']}", found.get("body") or ""]
+    said += [f"{each['author']['login']}: {each['body']}" for each in _comments(client, key)]
+    return "\n".join([NOTICE, f"{key}, {found['state']}", _quoted("\n\n".join(said))])
 
 
 def as_json(client: Client, key: Key, names: list[str]) -> str:

@@ -69,6 +69,10 @@ def get_pull(call: Call) -> Reply:
     return Reply(200, diff.text, {"content-type": "application/vnd.github.diff; charset=utf-8"})
 
 
+def get_issue(call: Call) -> Reply:
+    return json_reply(shapes.issue_json(call.world, call.pull))
+
+
 def list_files(call: Call) -> Reply:
     files = list(call.pull.diff().files.values())[:3000]
     return call.page(files, lambda file: shapes.file_json(call.world, call.pull, file))

@@ -59,6 +59,21 @@ def pull_json(world: World, pull: PullRecord) -> Json:
     }
 
 
+def issue_json(world: World, pull: PullRecord) -> Json:
+    """Every pull request is an issue too."""
+    whole = pull_json(world, pull)
+    shared = """id node_id number title body state locked user assignee labels milestone comments
+        comments_url html_url created_at updated_at closed_at"""
+    url = whole["issue_url"]
+    return {
+        **{name: whole[name] for name in shared.split()},
+        "url": url,
+        "events_url": f"{url}/events",
+        "labels_url": f"{url}/labels{{/name}}",
+        "repository_url": repo_url(world, pull.repo),
+    }
+
+
 def file_json(world: World, pull: PullRecord, file: FileDiff) -> Json:
     page, path = f"{world.git_url}/{pull.repo.full_name}", quote(file.path)
     return {

@@ -22,6 +22,7 @@ _ROUTES: list[tuple[str, str, Callable[[Call], Reply]]] = [
     ("GET", _PULL + "/reviews", endpoints.list_reviews),
     ("POST", _PULL + "/reviews", endpoints.create_review),
     ("GET", _PULL + r"/reviews/(?P<review>\d+)/comments", endpoints.list_comments_of_review),
+    ("GET", _ISSUE, endpoints.get_issue),
     ("GET", _ISSUE + "/comments", endpoints.list_comments),
     ("POST", _ISSUE + "/comments", endpoints.create_comment),
     ("GET", "/commits/(?P<ref>.+)/check-runs", endpoints.list_check_runs),
