@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 Kind = Literal["bool", "int", "string", "list", "duration", "timestamp"]
 KINDS: dict[object, Kind] = {
@@ -25,9 +26,11 @@ class Fact:
     doc: str
     _: KW_ONLY
     slots: Collection[Literal["action", "turn", "name"]] = ()
-    """The parts of a manifest that may read it."""
+    """Where it may be read, besides `why`, `refuse` and approval rules, which read every fact."""
     untrusted: bool = False
-    """Its value comes from outside text or from a model."""
+    """Its value comes from outside text or from a model, so no approval rule may read it."""
+    name: str = ""
+    """Its whole dotted name, if that is not the provider's prefix and the field's name."""
 
 
 class Facts(BaseModel, frozen=True, extra="forbid"):
@@ -49,8 +52,8 @@ def declared_facts(model: type[Facts], prefix: str) -> dict[str, Declared]:
     """A model's facts by dotted name."""
     found: dict[str, Declared] = {}
     for key, info in model.model_fields.items():
-        name, hint = f"{prefix}.{key}", info.annotation
-        fact = next((each for each in info.metadata if isinstance(each, Fact)), Fact(""))
+        fact, hint = _fact(info), info.annotation
+        name = fact.name or f"{prefix}.{key}"
         if hint in KINDS:
             found[name] = Declared(fact, KINDS[hint])
         elif get_origin(hint) is Literal:
@@ -66,6 +69,10 @@ def fact_values(facts: Facts, prefix: str) -> dict[str, object]:
     """A unit's facts by dotted name."""
     found: dict[str, object] = {}
     for key, value in facts:
-        name = f"{prefix}.{key}"
+        name = _fact(type(facts).model_fields[key]).name or f"{prefix}.{key}"
         found |= fact_values(value, name) if isinstance(value, Facts) else {name: value}
     return found
+
+
+def _fact(info: FieldInfo) -> Fact:
+    return next((each for each in info.metadata if isinstance(each, Fact)), Fact(""))

@@ -27,6 +27,7 @@ class Role:
     name: str
     doc: str
     provider: str
+    """Its provider's id, or `any`."""
     prepare: Callable[[TurnContext], Mapping[str, bool | str | Sequence[str]]] = lambda _: {}
     """Gives values to the intent's `from = "prepare"` inputs, or raises `Refused`."""
 
@@ -39,6 +40,8 @@ class Workspace:
     doc: str
     place: Callable[[TurnContext], Checkout | None]
     """What to check out for this turn. None gives it an empty directory."""
+    fallback_for: str = ""
+    """The provider whose units it also places when their intent says `linked_else_main`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +61,7 @@ class Effect:
     name: str
     doc: str
     provider: str
+    """Its provider's id, or `any`."""
     on: Collection[Literal["turn", "draft"]]
     apply: Callable[[EffectContext], None]
     """Runs inside the store's transaction, so it uses the host's documents and no network."""

@@ -1,6 +1,6 @@
 """A unit, what a provider reads off it, and where its code is."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -32,6 +32,17 @@ class Reading:
     """The unit's own text, which prompts show fenced."""
     data: Mapping[str, JsonValue] = field(default_factory=dict)
     """What templates find under the provider's `template_root`."""
+    ref: str = ""
+    """How a sentence refers to it, if not by its key."""
+    short: str = ""
+    """A shorter form of that, if there is one."""
+    open: bool = True
+    """It has not ended."""
+    yours: bool = True
+    """It is the person's own, to act on."""
+    dimensions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What chooses its judgment blocks: organization, repo, user, team, association, label, base,
+    reviewer, and `stage`, which is follow-up once the person has reviewed it."""
 
 
 @dataclass(frozen=True, kw_only=True)
