@@ -5,7 +5,7 @@ a predicate: item 0 is the steps left, and item n is the variable of the loop at
 """
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -20,8 +20,8 @@ from wloop.lang.predicates.tree import (
     Junction,
     Loop,
     Node,
-    Operation,
     Variable,
+    walk,
 )
 from wloop.lang.predicates.types import BOOL, DURATION, INT, STRING, TIMESTAMP, list_of
 
@@ -43,18 +43,11 @@ EXHAUSTED = f"exists and all took more than {MAX_STEPS} steps"
 def lower(root: Node) -> Closure:
     """The whole predicate's closure, which needs no frame from its caller."""
     run = _lower(root, 0)
-    loops = sum(isinstance(node, Loop) for node in _walk(root))
+    loops = sum(isinstance(node, Loop) for node in walk(root))
     if not loops:
         return run
     fresh = [MAX_STEPS, *[None] * loops]
     return lambda values, _: run(values, fresh.copy())
-
-
-def _walk(node: Node) -> Iterator[Node]:
-    yield node
-    if isinstance(node, Operation):
-        for arg in node.args:
-            yield from _walk(arg)
 
 
 def _lower(node: Node, level: int) -> Closure:
@@ -150,7 +143,7 @@ def _junction(terms: list[Closure], decisive: bool) -> Closure:
 def _loop(node: Loop, level: int) -> Closure:
     slot, decisive = level + 1, node.decisive
     items, body = _operand(node.args[0], level), _lower(node.args[1], slot)
-    cost = sum(map(_steps, _walk(node.args[1])))
+    cost = sum(map(_steps, walk(node.args[1])))
 
     def loop(values: Values, frame: Any) -> Any:
         failure = None

@@ -1,6 +1,9 @@
-"""From source to syntax, by way of cel-python's parse tree."""
+"""From source to syntax, by way of cel-python's grammar."""
 
 import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from wloop.lang.predicates.errors import PredicateError, excerpt
@@ -30,18 +33,34 @@ def parse(source: str) -> Syntax:
     text = blanked(source)
     if not text.strip(" "):
         raise PredicateError(1, "a predicate cannot be empty; write true for one that always holds")
-    # Importing it takes a quarter of a second, which most commands need not pay.
-    from celpy.celparser import CELParseError, CELParser
+    from lark import UnexpectedInput, UnexpectedToken
 
     try:
-        tree = CELParser().parse(text)
-    except CELParseError as error:
-        # The end of the text borrows the last token's column; only the cause tells them apart.
-        token = getattr(error.__context__, "token", None)
-        if token is not None and token.type == "$END":
+        tree = _parser().parse(text)
+    except UnexpectedInput as error:
+        # The end of the text borrows the last token's column; only the token tells them apart.
+        if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             raise PredicateError(len(text.rstrip()) + 1, "the predicate ends too early") from None
-        raise _unexpected(source, error.column or 1) from None
+        raise _unexpected(source, error.column) from None
     return _Reader(source).read(tree, 0)
+
+
+@cache
+def _parser() -> Any:
+    from lark import Lark
+
+    # Importing cel-python loads its evaluators too, which takes longer than all the rest.
+    package = find_spec("celpy")
+    assert package
+    assert package.origin
+    return Lark(
+        Path(package.origin).with_name("cel.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        start="expr",
+        propagate_positions=True,
+        maybe_placeholders=False,
+        priority="invert",
+    )
 
 
 def _unexpected(source: str, offset: int) -> PredicateError:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from wloop.lang.predicates.checking import check
 from wloop.lang.predicates.errors import MISTYPED, EvaluationError
 from wloop.lang.predicates.folding import fold
+from wloop.lang.predicates.inspection import explain, facts_in, pins_in
 from wloop.lang.predicates.lowering import Closure, lower
 from wloop.lang.predicates.parsing import parse
+from wloop.lang.predicates.tree import Node
 from wloop.lang.predicates.types import FactType
 
 
@@ -17,6 +19,7 @@ class Predicate:
 
     source: str
     _run: Closure = field(repr=False, compare=False)
+    _written: Node = field(repr=False, compare=False)
 
     def __call__(self, values: Mapping[str, object]) -> bool:
         """Whether it holds; an error reads as False."""
@@ -32,7 +35,25 @@ class Predicate:
         except MISTYPED as error:
             raise EvaluationError(f"a fact is not of its declared type: {error}") from error
 
+    @property
+    def reads(self) -> frozenset[str]:
+        """Every fact that it names, even where no evaluation gets to it."""
+        return frozenset(facts_in(self._written))
+
+    @property
+    def pins(self) -> Mapping[str, str]:
+        """The `fact == "literal"` terms of its top-level `&&`, which hold whenever it does."""
+        return dict(pins_in(self._written))
+
+    def explain(self, values: Mapping[str, object]) -> list[tuple[str, object]]:
+        """The text and value of each term under `&&`, `||` and `!`, then of each fact.
+
+        The value of a term that has none is the `EvaluationError` that says why.
+        """
+        return explain(self._written, self.source, values)
+
 
 def compile_predicate(source: str, facts: Mapping[str, FactType]) -> Predicate:
     """Raises PredicateError unless the source is a bool over these facts, given by dotted name."""
-    return Predicate(source, lower(fold(check(parse(source), source, facts))))
+    written = check(parse(source), source, facts)
+    return Predicate(source, lower(fold(written)), written)

@@ -1,6 +1,6 @@
 """A checked predicate: every node has a type, and every name and operator is resolved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,3 +58,10 @@ class Loop(Operation):
     """`exists` or `all`: a junction of `args[1]` over the items of `args[0]`."""
 
     decisive: bool
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    if isinstance(node, Operation):
+        for arg in node.args:
+            yield from walk(arg)

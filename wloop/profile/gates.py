@@ -1,0 +1,96 @@
+"""gates.toml: the gates that a profile names, and the approval of what no intent decides."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from wloop.lang.problems import LoadError, Problem
+from wloop.lang.toml import Table, TomlFile
+from wloop.lang.validation import faults
+from wloop.profile.approval import Approval, Faults, GateKind, Policy, compile_approval
+from wloop.registry import Registry
+
+Status = Literal["approved", "rejected", "answered", "dismissed", "superseded"]
+
+
+class GateIntent(Table, frozen=True):
+    label: str = Field("", description="What the choice is called.")
+    summary: str = Field("", description="What it does, in one line.")
+    note: str = Field("", description="More about it, shown beside it.")
+    confirm: str = Field("", description="What to ask before it is done.")
+    status: Status | None = Field(None, description="The status that it leaves the gate in.")
+    answer: bool = Field(False, description="It takes text.")
+
+
+class Gate(Table, frozen=True):
+    kind: GateKind = Field(description="What the gate decides on.")
+    label: str = Field("", description="What the gate is called.")
+    text: str = Field("", description="What it asks.")
+    closes_with: str | list[str] = Field("", description="What closes it without a decision.")
+    card_says: str = Field("", description="What a board's card says while it is open.")
+    ends_task: dict[Status, Literal["done", "dropped"]] = Field(
+        {}, description="How its task ends, by the status that the gate closes with."
+    )
+    intents: dict[str, GateIntent] = Field({}, description="The choices that it offers.")
+
+
+class GatesFile(Table, frozen=True):
+    gates: dict[str, Gate] = Field({}, description="The gates, by name.")
+    approval: Approval = Field(Approval(), description="The mode of what no intent decides.")
+    effects: dict[str, Any] = Field({}, description="The wording of effects.")
+    drafts: dict[str, Any] = Field({}, description="The wording of drafts.")
+
+
+@dataclass(frozen=True)
+class Gates:
+    names: set[str] = field(default_factory=set)
+    policy: Policy = field(default_factory=Policy)
+
+
+def load_gates(
+    files: Sequence[TomlFile], registry: Registry, *, unread: bool = False
+) -> tuple[Gates, list[Problem]]:
+    """Merge the layers' files, lowest first. `unread` says that one more could not be parsed.
+
+    A file with problems is left out. If it may have held back what another releases, no
+    file's approval applies, so everything waits.
+    """
+    merged: dict[str, Any] = {}
+    gates, problems, doubtful = Gates(), [], unread
+    for file in files:
+        data = _overlay(merged, file.data)
+        try:
+            gates, merged = _compile(data, file, registry), data
+        except LoadError as error:
+            problems += error.problems
+            # A misspelt or misplaced table may have been meant as approval.
+            doubtful |= bool(file.data.keys() - {"gates", "effects", "drafts"})
+            doubtful |= any(".approval" in problem.field for problem in error.problems)
+    return Gates(gates.names) if doubtful else gates, problems
+
+
+def _compile(data: Mapping[str, Any], file: TomlFile, registry: Registry) -> Gates:
+    try:
+        parsed = GatesFile.model_validate(data)
+    except ValidationError as error:
+        found: Faults = list(faults(GatesFile, error))
+    else:
+        providers = list(registry.providers.values())
+        policy, found = compile_approval(parsed.approval, providers, registry, any_kind=True)
+        if not found:
+            return Gates(set(parsed.gates), policy)
+        found = [(["approval", *keys], text) for keys, text in found]
+    raise LoadError(file.problem(keys, text) for keys, text in found)
+
+
+def _overlay(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(lower)
+    if upper.get("mode", "delay") != "delay":
+        # The lower window belonged to the mode that this one replaces.
+        merged.pop("window", None)
+    for key, value in upper.items():
+        both_tables = isinstance(value, dict) and isinstance(lower.get(key), dict)
+        merged[key] = _overlay(lower[key], value) if both_tables else value
+    return merged
