@@ -7,7 +7,6 @@ import typer
 from wloop.cli.output import AsJson, new_app, say, say_block, say_json, say_table
 
 plugin_app = new_app(help="See the installed plugins.")
-profile_app = new_app(help="Check your intents.")
 
 
 def version(as_json: AsJson = False) -> None:
@@ -78,20 +77,3 @@ def list_plugins(as_json: AsJson = False) -> None:
         )
     if declared.missing_provider:
         say(f"Note: {declared.missing_provider}", err=True)
-
-
-@profile_app.command("check")
-def check_profile(as_json: AsJson = False) -> None:
-    """Load every intent, render it against samples, and print all problems."""
-    from wloop.services.declared import Declared
-
-    profile = Declared().profile
-    problems = sorted({problem for found in profile.problems.values() for problem in found})
-    if as_json:
-        say_json([asdict(problem) for problem in problems])
-    else:
-        for problem in problems:
-            say(str(problem))
-        if not problems:
-            say(f"No problems. Intents: {', '.join(profile.intents) or 'none'}")
-    raise typer.Exit(bool(problems))

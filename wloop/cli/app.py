@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from wloop.api import Refused
-from wloop.cli import about, log, outbox, turn
+from wloop.cli import about, log, outbox, profile, turn
 from wloop.cli.output import new_app
 from wloop.lang.problems import LoadError
 from wloop.lang.text import one_line
@@ -100,7 +100,7 @@ def _root(
 app.add_typer(outbox.app, name="outbox")
 app.add_typer(turn.app, name="turn")
 app.add_typer(about.plugin_app, name="plugin")
-app.add_typer(about.profile_app, name="profile")
+app.add_typer(profile.app, name="profile")
 app.command()(log.log)
 app.command()(about.doctor)
 app.command()(about.version)

@@ -1,0 +1,73 @@
+"""`wloop profile check`, once or after every edit."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wloop.cli.output import say, say_json, say_table, tell, when
+from wloop.profile.home import Home
+
+
+def check(
+    directory: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A profile to check in place of yours."),
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Check again after each edit, until Ctrl-C.")
+    ] = False,
+    as_json: Annotated[
+        bool,
+        typer.Option("--json", help="Print the problems as JSON; with --watch, a line each time."),
+    ] = False,
+) -> None:
+    """Check the profile and config.toml, and print all problems."""
+    from wloop.api import Refused
+
+    home = Home.find()
+    if directory:
+        if not directory.is_dir():
+            raise Refused("no_profile", f"{directory} is not a directory")
+        home = replace(home, profile=directory.resolve())
+    raise typer.Exit(_watch(home, as_json) if watch else _report(home, as_json, compact=False))
+
+
+def _watch(home: Home, as_json: bool) -> bool:
+    import watchfiles
+
+    home.profile.mkdir(parents=True, exist_ok=True)
+    failed = None
+    with suppress(KeyboardInterrupt):
+        # The first check waits for a timeout, by when the watch is set and no edit can be missed.
+        for changes in watchfiles.watch(home.profile, rust_timeout=200, yield_on_timeout=True):
+            if changes or failed is None:
+                failed = _report(home, as_json, compact=True)
+                tell(f"Checked at {when(datetime.now().astimezone())}. Watching {home.profile}")
+    return bool(failed)
+
+
+def _report(home: Home, as_json: bool, *, compact: bool) -> bool:
+    """Print one check, and return whether it failed."""
+    from wloop.services.checkup import all_problems, standings
+    from wloop.services.declared import Declared
+
+    declared = Declared(home)
+    problems = all_problems(declared)
+    if as_json and compact:
+        print(json.dumps([asdict(problem) for problem in problems]), flush=True)
+    elif as_json:
+        say_json([asdict(problem) for problem in problems])
+    else:
+        if rows := standings(declared).items():
+            say_table(["INTENT", "STATE"], rows)
+            say()
+        for problem in problems:
+            say((str(problem), "red"))
+        if not problems:
+            say(("No problems.", "green"))
+    return bool(problems)

@@ -1,0 +1,33 @@
+"""Every problem in what a person has written, and where each intent stands."""
+
+from wloop.lang.problems import LoadError, Problem
+from wloop.profile.intent import Intent
+from wloop.services.declared import Declared
+
+
+def all_problems(declared: Declared) -> list[Problem]:
+    return sorted({*declared.profile.all_problems, *_config_problems(declared)})
+
+
+def _config_problems(declared: Declared) -> list[Problem]:
+    try:
+        return declared.config.problems
+    except LoadError as error:
+        return error.problems
+
+
+def standings(declared: Declared) -> dict[str, str]:
+    """The state of each intent in a few words, by name."""
+    profile = declared.profile
+    found = dict.fromkeys(profile.disabled, "disabled")
+    found |= {name: _standing(declared, intent) for name, intent in profile.intents.items()}
+    return dict(sorted(found.items()))
+
+
+def _standing(declared: Declared, intent: Intent) -> str:
+    words: str = intent.origin
+    if intent.origin == "override":
+        words = f"bundled, overridden: {', '.join(intent.overridden)}"
+    if intent.name not in declared.profile.problems:
+        return words
+    return "running as bundled" if intent.origin == "bundled" else f"{words}, without its shortcut"
