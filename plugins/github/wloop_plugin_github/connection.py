@@ -1,4 +1,4 @@
-"""The provider at run time: reads pull requests, and posts and finds reviews."""
+"""The provider at run time: reads pull requests, and posts and finds what is approved."""
 
 from base64 import b64encode
 from contextlib import suppress
@@ -6,9 +6,11 @@ from functools import cache, cached_property
 
 from wloop.api import Check, Checkout, Host, Post, Posted, Reading, Refused, Rejected
 from wloop_plugin_github.client import Client
+from wloop_plugin_github.comment import Comment
 from wloop_plugin_github.credentials import find_token
 from wloop_plugin_github.keys import Key, key_at
-from wloop_plugin_github.pulls import Pull, login_in, reading_of
+from wloop_plugin_github.pulls import PastReview, Pull
+from wloop_plugin_github.reading import Snapshot
 from wloop_plugin_github.review import Review, marker
 from wloop_plugin_github.settings import Settings
 
@@ -48,9 +50,10 @@ class GitHub:
                 raise
             message = f"there is no pull request {key} on {self.settings.host}"
             raise Refused("not_found", f"{message}, or the token cannot see it") from None
-        reviews = self.client.pages(f"{parsed.path}/reviews")
-        mine = [r for r in reviews if login_in(r) == self._viewer and r["state"] != "PENDING"]
-        return reading_of(parsed, pull, self._viewer, mine)
+        listed = map(PastReview.model_validate, self.client.pages(f"{parsed.path}/reviews"))
+        reviews = [review for review in listed if review.state != "PENDING"]
+        snapshot = Snapshot(parsed, pull, reviews, self._viewer, self._host.now())
+        return snapshot.reading(self.settings)
 
     def checkout(self, key: Key, reading: Reading) -> Checkout:
         login = b64encode(f"x-access-token:{self._token}".encode()).decode()
@@ -65,34 +68,37 @@ class GitHub:
         )
 
     def publish(self, post: Post) -> Posted:
-        assert isinstance(post.payload, Review)
-        path = f"{Key.of(post.key).path}/reviews"
+        assert isinstance(post.payload, Review | Comment)
         try:
-            review = self.client.post(path, post.payload.request(post.receipt))
+            made = self.client.post(_collection(post), post.payload.request(post.receipt))
         except Rejected as error:
             if error.code in ("forbidden", "not_found"):
                 raise Rejected(
                     error.code, f"{error}; the token needs write access to pull requests"
                 ) from None
             raise
-        return Posted(id=str(review["id"]), url=review.get("html_url", ""))
+        return Posted(id=str(made["id"]), url=made.get("html_url", ""))
 
     def verify(self, post: Post) -> Posted | None:
-        assert isinstance(post.payload, Review)
-        path = f"{Key.of(post.key).path}/reviews"
-        for review in self.client.pages(path):
-            if marker(post.receipt) not in (review.get("body") or ""):
+        path = _collection(post)
+        for made in self.client.pages(path):
+            if marker(post.receipt) not in (made.get("body") or ""):
                 continue
-            if review["state"] == "PENDING":
+            if made.get("state") == "PENDING":
                 raise Refused(
                     "pending", "GitHub holds it as a pending review; submit or delete that there"
                 )
-            warning, sent = "", len(post.payload.inline)
-            with suppress(Refused):
-                kept = len(list(self.client.pages(f"{path}/{review['id']}/comments")))
-                warning = f"GitHub kept {kept} of its {sent} inline findings" if kept < sent else ""
-            return Posted(id=str(review["id"]), url=review.get("html_url", ""), warning=warning)
+            warning = ""
+            if isinstance(post.payload, Review):
+                warning = self._shortfall(f"{path}/{made['id']}", len(post.payload.inline))
+            return Posted(id=str(made["id"]), url=made.get("html_url", ""), warning=warning)
         return None
+
+    def _shortfall(self, review_path: str, sent: int) -> str:
+        with suppress(Refused):
+            if (kept := len(list(self.client.pages(f"{review_path}/comments")))) < sent:
+                return f"GitHub kept {kept} of its {sent} inline findings"
+        return ""
 
     def diagnose(self) -> list[Check]:
         try:
@@ -102,6 +108,14 @@ class GitHub:
             fix = fix or "check the network, and api_url under [plugins.github] in config.toml"
             return [Check(name="github", detail=detail, fix=fix)]
         return [Check(name="github", detail=f"{viewer} on {self.settings.host}")]
+
+
+def _collection(post: Post) -> str:
+    """The path that both takes a post of this kind and lists them."""
+    key = Key.of(post.key)
+    if isinstance(post.payload, Comment):
+        return f"/repos/{key.repo}/issues/{key.number}/comments"
+    return f"{key.path}/reviews"
 
 
 @cache

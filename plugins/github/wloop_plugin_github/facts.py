@@ -1,31 +1,170 @@
 """The facts of a pull request, read as `pr.NAME`."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 from wloop.api import Fact, Facts
 
-BOTH: tuple[Literal["action", "turn"], ...] = ("action", "turn")
+NEVER = datetime.fromtimestamp(0, UTC)
+DAEMON = "Needs the daemon."
+
+Association = Literal[
+    "OWNER",
+    "MEMBER",
+    "COLLABORATOR",
+    "CONTRIBUTOR",
+    "FIRST_TIMER",
+    "FIRST_TIME_CONTRIBUTOR",
+    "MANNEQUIN",
+    "NONE",
+]
+Checks = Literal["", "success", "failure", "pending", "error", "expected"]
+ReviewState = Literal["", "APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"]
+State = Literal["OPEN", "CLOSED", "MERGED"]
+Visibility = Literal["", "public", "private", "internal"]
 
 
-class LastReview(Facts, frozen=True):
+class LastReview(Facts, frozen=True, defer_build=True):
     exists: Annotated[bool, Fact("You have reviewed it.", slots=["turn"])] = False
-    verdict: Annotated[
-        Literal["", "APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"],
-        Fact("The state of your newest review.", slots=["turn"]),
+    verdict: Annotated[ReviewState, Fact("The state of your newest review.", slots=["turn"])] = ""
+    decision: Annotated[
+        ReviewState,
+        Fact("The state of your newest review that was more than a comment.", slots=["turn"]),
     ] = ""
 
 
-class PullFacts(Facts, frozen=True):
-    slug: Annotated[str, Fact("owner/name#number.", slots=BOTH)]
-    repo: Annotated[str, Fact("owner/name.", slots=BOTH)]
-    owner: Annotated[str, Fact("The repository's owner.", slots=BOTH)]
-    repo_name: Annotated[str, Fact("The repository's name, without its owner.", slots=BOTH)]
-    author: Annotated[str, Fact("The login of whoever opened it.", slots=BOTH)]
-    mine: Annotated[bool, Fact("You opened it.", slots=BOTH)]
-    state: Annotated[Literal["OPEN", "CLOSED", "MERGED"], Fact("Its state.", slots=BOTH)]
-    base: Annotated[str, Fact("The branch that it would merge into.", slots=BOTH)]
-    head: Annotated[str, Fact("Its head commit.")]
-    cross_repository: Annotated[bool, Fact("Its branch is in a fork.", slots=BOTH)]
-    draft: Annotated[bool, Fact("It is marked as a draft.", slots=["action"])]
-    labels: Annotated[list[str], Fact("The names of its labels.", slots=["turn"])]
-    last_review: LastReview
+class Nudge(Facts, frozen=True, defer_build=True):
+    who: Annotated[
+        list[str],
+        Fact(
+            "Whom a nudge would mention: its author, or on your own, its awaited reviewers.",
+            slots=["action"],
+        ),
+    ] = []
+    why: Annotated[str, Fact("Why it waits on them.", slots=["action"])] = ""
+    refusal: Annotated[
+        str, Fact("Why no nudge may be sent. Empty if one may.", slots=["action"])
+    ] = ""
+
+
+class FirstRound(Facts, frozen=True, defer_build=True):
+    due: Annotated[bool, Fact(f"A first review is due. {DAEMON}", untrusted=True)] = False
+    reason: Annotated[str, Fact(f"Why it is, or is not. {DAEMON}", untrusted=True)] = ""
+
+
+class ReviewRound(Facts, frozen=True, defer_build=True):
+    action: Annotated[
+        Literal["", "follow-up", "complete"],
+        Fact(f"What your review calls for next. {DAEMON}", untrusted=True),
+    ] = ""
+    reason: Annotated[str, Fact(f"Why it calls for that. {DAEMON}", untrusted=True)] = ""
+    observed: Annotated[
+        bool, Fact(f"The review rule only reports, and starts nothing. {DAEMON}", untrusted=True)
+    ] = False
+
+
+class AddressRound(Facts, frozen=True, defer_build=True):
+    reviewers: Annotated[
+        list[str],
+        Fact(f"The reviewers whom this round answers. {DAEMON}", slots=["turn"], untrusted=True),
+    ] = []
+    checks: Annotated[
+        list[str],
+        Fact(f"The checks that this round fixes. {DAEMON}", slots=["turn"], untrusted=True),
+    ] = []
+    conflict: Annotated[
+        bool, Fact(f"This round resolves a conflict. {DAEMON}", slots=["turn"], untrusted=True)
+    ] = False
+    due: Annotated[bool, Fact(f"A round of addressing is due. {DAEMON}", untrusted=True)] = False
+    reason: Annotated[str, Fact(f"Why it is, or is not. {DAEMON}", untrusted=True)] = ""
+    observed: Annotated[
+        bool, Fact(f"The address rule only reports, and starts nothing. {DAEMON}", untrusted=True)
+    ] = False
+
+
+class Configured(Facts, frozen=True, defer_build=True):
+    address_reviews: Annotated[
+        bool, Fact("Rounds that start by themselves may answer reviews.", slots=["action", "turn"])
+    ] = False
+    address_checks: Annotated[
+        bool, Fact("Rounds that start by themselves may fix checks.", slots=["action", "turn"])
+    ] = False
+    followups_without_workspace: Annotated[
+        bool,
+        Fact("A follow-up review may start with no workspace linked.", slots=["action", "turn"]),
+    ] = False
+    address_without_workspace: Annotated[
+        bool,
+        Fact("A round of addressing may start with no workspace linked.", slots=["action", "turn"]),
+    ] = False
+
+
+class PullFacts(Facts, frozen=True, defer_build=True):
+    slug: Annotated[str, Fact("owner/name#number.", slots=["action", "turn"])] = ""
+    repo: Annotated[str, Fact("owner/name.", slots=["action", "turn"])] = ""
+    owner: Annotated[str, Fact("The repository's owner.", slots=["action", "turn"])] = ""
+    repo_name: Annotated[
+        str, Fact("The repository's name, without its owner.", slots=["action", "turn"])
+    ] = ""
+    visibility: Annotated[Visibility, Fact("Who can see the repository.", slots=["turn"])] = ""
+    author: Annotated[str, Fact("The login of whoever opened it.", slots=["action", "turn"])] = ""
+    association: Annotated[
+        Association, Fact("How its author is related to the repository.", slots=["turn"])
+    ] = "NONE"
+    mine: Annotated[bool, Fact("You opened it.", slots=["action", "turn"])] = False
+    state: Annotated[State, Fact("Its state.", slots=["action", "turn"])] = "OPEN"
+    ended: Annotated[bool, Fact("It is merged or closed.")] = False
+    base: Annotated[str, Fact("The branch that it would merge into.", slots=["action", "turn"])] = (
+        ""
+    )
+    head: Annotated[str, Fact("Its head commit.")] = ""
+    changed_files: Annotated[int, Fact("How many files it changes.")] = 0
+    cross_repository: Annotated[
+        bool, Fact("Its branch is in a fork.", slots=["action", "turn"])
+    ] = False
+    draft: Annotated[bool, Fact("It is marked as a draft.", slots=["action"])] = False
+    labels: Annotated[list[str], Fact("The names of its labels.", slots=["turn"])] = []
+    requested_teams: Annotated[
+        list[str], Fact("The teams whose review is requested, each as ORG-SLUG.", slots=["turn"])
+    ] = []
+    review_requested_me: Annotated[
+        bool, Fact("Your review is requested, by name.", slots=["action"])
+    ] = False
+    last_review: LastReview = LastReview.model_construct()
+    nudge: Nudge = Nudge.model_construct()
+    config: Annotated[Configured, Fact("", name="config.plugins.github")] = (
+        Configured.model_construct()
+    )
+
+    age: Annotated[timedelta, Fact("The time since it was opened.")] = timedelta()
+    merged_at: Annotated[datetime, Fact("When it was merged.")] = NEVER
+    closed_at: Annotated[datetime, Fact("When it was closed or merged.")] = NEVER
+    finished_for: Annotated[timedelta, Fact("The time since it ended, weekends aside.")] = (
+        timedelta()
+    )
+    last_interaction_at: Annotated[datetime, Fact("When it was last updated or reviewed.")] = NEVER
+    silent_days: Annotated[int, Fact("The calendar days since then.")] = 0
+    fingerprint: Annotated[str, Fact("Changes when something happens on it.", untrusted=True)] = ""
+
+    adopted: Annotated[bool, Fact(f"You have taken it over. {DAEMON}", slots=["action"])] = False
+    held: Annotated[bool, Fact(f"Its rounds are paused. {DAEMON}", slots=["action"])] = False
+    checks: Annotated[Checks, Fact(f"The combined state of its checks. {DAEMON}")] = ""
+    stalled: Annotated[bool, Fact(f"Its checks are stuck. {DAEMON}")] = False
+    conflicting_for: Annotated[
+        timedelta, Fact(f"The time since a conflict was first seen. {DAEMON}")
+    ] = timedelta()
+    has_workspace: Annotated[bool, Fact(f"A workspace is linked to it. {DAEMON}")] = False
+    stale: Annotated[bool, Fact(f"What is stored about it is out of date. {DAEMON}")] = False
+    open_turn: Annotated[
+        str, Fact(f"The state of its open turn, if it has one. {DAEMON}", untrusted=True)
+    ] = ""
+    open_turn_seq: Annotated[int, Fact(f"That turn's number. {DAEMON}", untrusted=True)] = 0
+    orphan_answer_id: Annotated[
+        int, Fact(f"An answer whose turn has ended, or 0. {DAEMON}", untrusted=True)
+    ] = 0
+    waits_on_user: Annotated[bool, Fact(f"The next step is yours. {DAEMON}", untrusted=True)] = (
+        False
+    )
+    first: FirstRound = FirstRound.model_construct()
+    review: ReviewRound = ReviewRound.model_construct()
+    address: AddressRound = AddressRound.model_construct()

@@ -8,11 +8,13 @@ from typing import Any
 
 from wloop import hookimpl
 from wloop.api import Command, Delivery, Effect, Program, Provider, Role, Workspace
+from wloop_plugin_github import marks, nudging
+from wloop_plugin_github.comment import Comment
 from wloop_plugin_github.facts import PullFacts
 from wloop_plugin_github.keys import parse_key
 from wloop_plugin_github.proposal import ProposedReview
-from wloop_plugin_github.pulls import sample
 from wloop_plugin_github.review import Review
+from wloop_plugin_github.samples import samples
 from wloop_plugin_github.settings import Settings
 
 
@@ -29,16 +31,19 @@ def wloop_providers() -> list[Provider]:
         proposal=ProposedReview,
         payload=Review,
     )
+    comment = Delivery(
+        name="comment", doc="One comment in this pull request's conversation.", payload=Comment
+    )
     github = Provider(
         id="github",
         noun="pull request",
         parse_key=parse_key,
         connect=_later("connection", "connect"),
-        samples=[sample("reviewer", []), sample("contributor", [{"state": "COMMENTED"}])],
+        samples=samples(),
         facts=PullFacts,
         fact_prefix="pr",
         template_root="PR",
-        deliveries=[review],
+        deliveries=[review, comment],
         # GitHub ends a request after 10 seconds. The rest is for its replicas to catch up.
         write_window=timedelta(seconds=30),
     )
@@ -47,23 +52,68 @@ def wloop_providers() -> list[Provider]:
 
 @hookimpl
 def wloop_roles() -> list[Role]:
-    doc = "Reviews a pull request. Prepares files, diff, unshown, omitted and previous_head."
     return [
-        Role(name="pr.review", doc=doc, provider="github", prepare=_later("reviewing", "prepare"))
+        Role(
+            name="pr.review",
+            doc="Reviews a pull request. Prepares files, diff, unshown, omitted and previous_head.",
+            provider="github",
+            prepare=_later("reviewing", "prepare"),
+        ),
+        Role(
+            name="pr.address",
+            doc="Works through a pull request's reviews and checks, for its author.",
+            provider="github",
+        ),
+        Role(
+            name="pr.nudge",
+            doc="Reminds whoever it waits on. Prepares situation, waits_on_maintainers and who.",
+            provider="github",
+            prepare=nudging.prepare,
+        ),
     ]
 
 
 @hookimpl
 def wloop_workspaces() -> list[Workspace]:
-    doc = "A new clone at the pull request's head."
-    return [Workspace(name="review", doc=doc, place=_later("reviewing", "place"))]
+    place = _later("reviewing", "place")
+    return [
+        Workspace(
+            name="review",
+            doc="A new clone at the pull request's head.",
+            place=place,
+            fallback_for="github",
+        ),
+        Workspace(
+            name="author", doc="A new clone at the pull request's head, to commit in.", place=place
+        ),
+    ]
 
 
 @hookimpl
 def wloop_effects() -> list[Effect]:
-    doc = "Notes the head that a review turn started from."
-    apply = _later("reviewing", "mark_reviewed")
-    return [Effect(name="pr.reviewed", doc=doc, provider="github", on=["turn"], apply=apply)]
+    return [
+        Effect(
+            name="pr.reviewed",
+            doc="Notes the head that a review turn started from.",
+            provider="github",
+            on=["turn"],
+            apply=marks.reviewed,
+        ),
+        Effect(
+            name="pr.addressed",
+            doc="Notes the head that an address turn started from.",
+            provider="github",
+            on=["turn"],
+            apply=marks.addressed,
+        ),
+        Effect(
+            name="pr.nudged",
+            doc="Notes when the pull request was nudged.",
+            provider="github",
+            on=["turn", "draft"],
+            apply=marks.nudged,
+        ),
+    ]
 
 
 @hookimpl

@@ -1,6 +1,6 @@
-"""What a review turn is given: its checkout, its view of the diff, and its mark."""
+"""What a review turn is given: its checkout and its view of the diff."""
 
-from wloop.api import Checkout, EffectContext, TurnContext
+from wloop.api import Checkout, TurnContext
 from wloop_plugin_github.changes import Change, changes_of
 from wloop_plugin_github.connection import connect
 from wloop_plugin_github.keys import Key
@@ -37,10 +37,6 @@ def prepare(turn: TurnContext) -> dict[str, str | list[str]]:
         "omitted": _capped(changes.omitted),
         "previous_head": previous if previous != changes.head and changes.has(previous) else "",
     }
-
-
-def mark_reviewed(effect: EffectContext) -> None:
-    effect.host.save_document(f"reviewed/{effect.unit.key}", effect.basis.split()[0])
 
 
 def _numbered(change: Change) -> str:

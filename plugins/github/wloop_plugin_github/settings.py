@@ -31,6 +31,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     api_url: Annotated[Stripped, _address()] = ""
     git_url: Annotated[Stripped, _address("ssh", "file")] = ""
+    address_reviews: bool = True
+    address_checks: bool = True
+    followups_without_workspace: bool = False
+    address_without_workspace: bool = False
 
     @property
     def api(self) -> str:

@@ -1,0 +1,181 @@
+"""Turns one read of a pull request and its reviews into facts and template data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, get_args
+
+from pydantic import JsonValue
+
+from wloop.api import Reading
+from wloop_plugin_github.facts import (
+    NEVER,
+    Association,
+    Configured,
+    LastReview,
+    PullFacts,
+    ReviewState,
+    Visibility,
+)
+from wloop_plugin_github.keys import Key
+from wloop_plugin_github.nudging import nudge_of
+from wloop_plugin_github.pulls import PastReview, Pull
+from wloop_plugin_github.settings import Settings
+
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    key: Key
+    pull: Pull
+    reviews: Sequence[PastReview]
+    """Everyone's submitted reviews, oldest first."""
+    viewer: str
+    now: datetime
+
+    def reading(self, settings: Settings) -> Reading:
+        pull, facts = self.pull, self._facts(settings)
+        return Reading(
+            title=pull.title,
+            url=pull.html_url,
+            # With another base the same head is another diff, and a merge makes a review too late.
+            basis=f"{pull.head.sha} ({facts.state.lower()}, into {pull.base.ref})",
+            contents=pull.body or "",
+            ref=facts.slug,
+            short=facts.slug,
+            open=not facts.ended,
+            yours=facts.mine,
+            facts=facts,
+            data=self._data(facts),
+            dimensions=self._dimensions(facts),
+        )
+
+    def _is_viewer(self, login: str) -> bool:
+        return login.lower() == self.viewer.lower()
+
+    def _own_reviews(self) -> tuple[PastReview | None, PastReview | None]:
+        """The viewer's newest review, and the newest that was more than a comment."""
+        own = [review for review in reversed(self.reviews) if self._is_viewer(review.author)]
+        return next(iter(own), None), next((r for r in own if r.state != "COMMENTED"), None)
+
+    def _facts(self, settings: Settings) -> PullFacts:
+        key, pull = self.key, self.pull
+        last, decision = self._own_reviews()
+        mine, ended = self._is_viewer(pull.author), pull.status != "OPEN"
+        times = [pull.created_at, pull.updated_at, *(r.submitted_at for r in self.reviews)]
+        touched = max(filter(None, times), default=None)
+        requested = [user.login for user in pull.requested_reviewers or ()]
+        # Validating would build the model's schema each time that the plugin declares its samples.
+        return PullFacts.model_construct(
+            slug=str(key),
+            repo=key.repo,
+            owner=key.owner,
+            repo_name=key.name,
+            visibility=_visibility(pull),
+            author=pull.author,
+            association=_one_of(Association, pull.author_association, "NONE"),
+            mine=mine,
+            state=pull.status,
+            ended=ended,
+            base=pull.base.ref,
+            head=pull.head.sha,
+            changed_files=pull.changed_files,
+            cross_repository=pull.head.repo_name != pull.base.repo_name,
+            draft=pull.draft,
+            labels=[label.name for label in pull.labels],
+            requested_teams=[f"{key.owner}-{team.slug}" for team in pull.requested_teams or ()],
+            review_requested_me=any(map(self._is_viewer, requested)),
+            last_review=LastReview.model_construct(
+                exists=last is not None,
+                verdict=_one_of(ReviewState, last and last.state, ""),
+                decision=_one_of(ReviewState, decision and decision.state, ""),
+            ),
+            nudge=nudge_of(key, pull, self.reviews, mine),
+            config=Configured.model_construct(
+                **{name: getattr(settings, name) for name in Configured.model_fields}
+            ),
+            age=max(self.now - (pull.created_at or self.now), timedelta()),
+            merged_at=pull.merged_at or NEVER,
+            closed_at=pull.closed_at or NEVER,
+            finished_for=weekday_time(pull.closed_at or self.now, self.now),
+            last_interaction_at=touched or NEVER,
+            silent_days=max((self.now.date() - (touched or self.now).date()).days, 0),
+            fingerprint=f"{pull.head.sha} {pull.status} {(touched or NEVER).isoformat()}",
+        )
+
+    def _data(self, facts: PullFacts) -> dict[str, JsonValue]:
+        return {
+            "URL": self.pull.html_url,
+            "Owner": facts.owner,
+            "Repo": facts.repo_name,
+            "Number": self.key.number,
+            "Slug": facts.slug,
+            "Title": self.pull.title,
+            "Author": facts.author,
+            "Association": facts.association,
+            "Mine": facts.mine,
+            "State": facts.state,
+            "Head": facts.head,
+            "Base": facts.base,
+            "BaseCommit": self.pull.base.sha,
+            "Labels": [*facts.labels],
+            "CrossRepository": facts.cross_repository,
+            "Visibility": facts.visibility,
+            "ReviewRequested": facts.review_requested_me,
+            "LastReviewVerdict": facts.last_review.verdict,
+            "Prior": self._prior(),
+            "Address": None,
+        }
+
+    def _prior(self) -> JsonValue:
+        last, decision = self._own_reviews()
+        if last is None:
+            return None
+        approved = decision.commit_id if decision and decision.state == "APPROVED" else ""
+        return {
+            "Verdict": last.state,
+            "Head": last.commit_id or "",
+            "Endorsed": approved or "",
+            "At": (last.submitted_at or NEVER).isoformat(),
+        }
+
+    def _dimensions(self, facts: PullFacts) -> dict[str, list[str]]:
+        reviewers = {r.author for r in self.reviews} - {facts.author}
+        values = {
+            "organization": [facts.owner],
+            "repo": [facts.repo_name],
+            "user": [facts.author],
+            "team": facts.requested_teams,
+            "association": [facts.association.replace("_", "-")],
+            "label": facts.labels,
+            "base": [facts.base],
+            "stage": ["follow-up" if facts.last_review.exists else "first"],
+            "reviewer": sorted(login.removesuffix("[bot]") for login in reviewers),
+        }
+        return {name: [value.lower() for value in each] for name, each in values.items()}
+
+
+def weekday_time(start: datetime, end: datetime) -> timedelta:
+    """The part of a span that falls on Monday to Friday, in UTC."""
+
+    def since_a_monday(moment: datetime) -> timedelta:
+        # 1 January 1970 was a Thursday.
+        weeks, rest = divmod(moment - NEVER + 3 * DAY, 7 * DAY)
+        return weeks * 5 * DAY + min(rest, 5 * DAY)
+
+    return max(since_a_monday(end) - since_a_monday(start), timedelta())
+
+
+def _visibility(pull: Pull) -> Any:
+    repo = pull.base.repo
+    if repo is None:
+        return ""
+    # Older GitHub Enterprise servers say only whether it is private.
+    implied = {True: "private", False: "public", None: ""}[repo.private]
+    return _one_of(Visibility, repo.visibility, implied)
+
+
+def _one_of(literal: object, value: object, otherwise: str) -> Any:
+    """A value that GitHub adds later must not make the pull request unreadable."""
+    return value if value in get_args(literal) else otherwise

@@ -1,0 +1,1 @@
+"""Slack threads for wloop."""
