@@ -1,0 +1,113 @@
+"""records.toml: the kinds of record that a task may hold."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from wloop.lang.problems import LoadError, Problem, read_source
+from wloop.lang.suggest import did_you_mean
+from wloop.lang.toml import Table, TomlFile
+
+FILE = "records.toml"
+SCHEMAS = "records"
+
+KindName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
+
+
+class RecordKind(Table, frozen=True):
+    schema_file: str = Field(
+        "",
+        alias="schema",
+        description="Its JSON Schema file, under records/. Required of a new kind.",
+    )
+    writers: list[Literal["person", "workflow", "agent", "plugin"]] = Field(
+        [], description="Who may write it."
+    )
+    projects: dict[str, str] = Field(
+        {}, description="For a field of the record, the task property that it sets."
+    )
+
+    @field_validator("schema_file")
+    @classmethod
+    def _under_records(cls, name: str) -> str:
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or path.suffix != ".json" or "\0" in name:
+            raise ValueError(f"must name a .json file under {SCHEMAS}/")
+        return str(path if path.parts[0] == SCHEMAS else SCHEMAS / path)
+
+
+class RecordsFile(Table, frozen=True):
+    records: dict[KindName, RecordKind] = Field({}, description="The kinds of record, by name.")
+
+
+def load_records(layers: Sequence[Path]) -> tuple[set[str], list[Problem]]:
+    """The kinds that `layers` declare, lowest first. A layer with problems is left out."""
+    kinds: dict[str, RecordKind] = {}
+    accepted: list[Path] = []
+    problems: list[Problem] = []
+    for index, layer in enumerate(layers):
+        try:
+            kinds = _with_layer(kinds, layer, [*reversed(accepted), *layers[index + 1 :]])
+            accepted.append(layer)
+        except LoadError as error:
+            problems += error.problems
+    return set(kinds), sorted(set(problems))
+
+
+def _with_layer(
+    below: Mapping[str, RecordKind], layer: Path, others: Sequence[Path]
+) -> dict[str, RecordKind]:
+    path = layer / FILE
+    toml = TomlFile.read(path, FILE) if os.path.isfile(path) else TomlFile(FILE, "")
+    own = toml.parse(RecordsFile).records
+    kinds = dict(below)
+    for name, kind in own.items():
+        old = kinds.get(name, kind)
+        changes = kind.model_dump(exclude_unset=True) | {"projects": old.projects | kind.projects}
+        kinds[name] = old.model_copy(update=changes)
+    problems: list[Problem] = []
+    for name, kind in kinds.items():
+        # A layer may replace a schema file and say nothing in records.toml.
+        if name in own or os.path.isfile(layer / kind.schema_file):
+            projected = own[name].projects if name in own else {}
+            problems += _check(toml, name, kind.schema_file, list(projected), [layer, *others])
+    if problems:
+        raise LoadError(problems)
+    return kinds
+
+
+def _check(
+    toml: TomlFile, name: str, file: str, projected: Sequence[str], layers: Sequence[Path]
+) -> Iterator[Problem]:
+    path = next((layer / file for layer in layers if os.path.isfile(layer / file)), None)
+    if path is None:
+        message = f"there is no file {file}" if file else "is required"
+        yield toml.problem(["records", name, "schema"], message)
+        return
+    try:
+        fields = _read_schema(path, file).get("properties")
+    except LoadError as error:
+        yield from error.problems
+        return
+    for field in projected:
+        if isinstance(fields, dict) and field not in fields:
+            message = f"{file} has no such field{did_you_mean(field, fields)}"
+            yield toml.problem(["records", name, "projects", field], message)
+
+
+def _read_schema(path: Path, file: str) -> dict[str, Any]:
+    try:
+        schema = json.loads(read_source(path, file))
+    except json.JSONDecodeError as error:
+        problem = Problem(file, error.lineno, error.colno, "", f"is not JSON: {error.msg}")
+        raise LoadError([problem]) from None
+    except (RecursionError, ValueError):
+        message = "holds a value that is too long or nested too deeply"
+        raise LoadError([Problem(file, 1, 1, "", message)]) from None
+    if not isinstance(schema, dict):
+        raise LoadError([Problem(file, 1, 1, "", "must be a JSON object")])
+    return schema
