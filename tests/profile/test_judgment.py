@@ -244,6 +244,7 @@ def test_a_bad_path_stops_its_own_profile(load, directory, message):
         ("+++\ninclude = ['../a.md']\n+++", "2:12: include[0]: ../a.md is outside the profile"),
         (f"+++\ninclude = {['big.txt'] * 9}\n+++", "2:11: include: list should have at most 8"),
         ("+++\ninclude = ['big.txt']\n+++\né", "1:1: is 16,385 bytes with its includes"),
+        ("a\nb\0", "2:1: holds a NUL character"),
         ("é".encode("latin-1"), "1:1: is not UTF-8"),
     ],
 )

@@ -70,7 +70,12 @@ def _read(path: Path, shown_as: str) -> str:
     # Reading a pipe would wait for ever.
     if os.path.exists(path) and not os.path.isfile(path):
         raise _refusal(shown_as, "is not a regular file")
-    return read_source(path, shown_as)
+    text = read_source(path, shown_as)
+    # A prompt may be passed as an argument, which cannot hold one.
+    if (at := text.find("\0")) >= 0:
+        message = "holds a NUL character; save it as plain UTF-8 text"
+        raise _refusal(shown_as, message, text.count("\n", 0, at) + 1)
+    return text
 
 
 def _split(file: str, text: str) -> tuple[TomlFile, str]:
