@@ -185,7 +185,8 @@ def test_a_broken_plugin_is_dropped_whole_and_alone(wloop, install, source, said
     assert said in plugins["notes"]["problem"]
     assert (plugins["notes"]["state"], plugins["github"]["state"]) == ("dropped", "loaded")
     checks = {check["name"]: check for check in wloop.json("doctor", code=1)}
-    assert (checks["providers"]["detail"], checks["config"]["state"]) == ("github", "ok")
+    assert checks["providers"]["detail"] == "github, session, workspace, slack, task"
+    assert checks["config"]["state"] == "ok"
     assert "wloop-plugin-notes" in checks["plugin notes"]["fix"]
 
 

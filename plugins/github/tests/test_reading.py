@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.pulls import BASE, CHANGE, REVIEW, numbered
 from wloop.api import Refused
+from wloop_plugin_github.facts import NEVER
 from wloop_plugin_github.keys import Key, key_at
-from wloop_plugin_github.pulls import Pull, reading_of
+from wloop_plugin_github.pulls import Pull
+from wloop_plugin_github.reading import Snapshot
 from wloop_plugin_github.settings import Settings
 from wloop_plugin_github.standin import StandIn
 
@@ -245,7 +247,8 @@ def test_a_17_mb_file_is_named_and_the_rest_reviewed(wloop, repo, review):
 def test_another_base_is_another_basis():
     def basis(base):
         sides = {"head": {"ref": "x", "sha": "a" * 40}, "base": {"ref": base, "sha": "b" * 40}}
-        return reading_of(Key("a", "b", 1), Pull(title="", state="open", **sides), "", []).basis
+        pull = Pull(title="", state="open", **sides)
+        return Snapshot(Key("a", "b", 1), pull, [], "", NEVER).reading(Settings()).basis
 
     assert basis("main") != basis("staging")
 

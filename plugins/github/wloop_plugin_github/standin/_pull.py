@@ -36,6 +36,12 @@ class Pull:
         with self._world.lock:
             return [review.content for review in self._pull.reviews]
 
+    @property
+    def comments(self) -> list[str]:
+        """The bodies of the comments in its conversation, oldest first."""
+        with self._world.lock:
+            return [comment.body for comment in self._pull.comments]
+
     def push(self, files: Files, force: bool = False) -> str:
         """Add a commit. With `force` it replaces all the others, on the present tip of the base."""
         with self._changing() as pull:
