@@ -1,9 +1,12 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
+
+from wloop.services.declared import Declared
 
 ROOT = Path(__file__).parents[1]
 
@@ -42,3 +45,10 @@ def test_links():
 
     assert len(links) > 10
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_reference_pages_are_fresh():
+    pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"](Declared().registry)
+
+    stale = [name for name, text in pages.items() if (ROOT / "docs" / name).read_text() != text]
+    assert (len(pages), stale) == (2, []), "run: python docs/generate.py"

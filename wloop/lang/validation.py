@@ -10,6 +10,8 @@ from wloop.lang.problems import Keys, dotted
 from wloop.lang.suggest import did_you_mean
 
 TABLE = "must be a table of keys and values"
+# What pydantic adds to a path for a mapping's key, and what our unions add for their branches.
+MARKERS = ("[key]", "[text]", "[other]")
 WORDING = {
     "missing": "is required",
     "dict_type": TABLE,
@@ -26,7 +28,7 @@ WORDING = {
 def faults(model: type[BaseModel], error: ValidationError) -> Iterator[tuple[Keys, str]]:
     """Where each fault is, and what is wrong there."""
     for fault in error.errors():
-        yield [key for key in fault["loc"] if key != "[key]"], _word(model, fault)
+        yield [key for key in fault["loc"] if key not in MARKERS], _word(model, fault)
 
 
 def explain(model: type[BaseModel], error: ValidationError) -> str:
@@ -37,8 +39,10 @@ def explain(model: type[BaseModel], error: ValidationError) -> str:
 
 
 def not_one_of(value: object, known: list[str]) -> str:
-    choices = ", ".join(f'"{name}"' for name in known) or "the known values: there are none"
-    return f'"{str(value)[:80]}" is not one of {choices}{did_you_mean(str(value), known)}'
+    *most, last = [f'"{name}"' for name in known] or ["the known values, of which there are none"]
+    choices = f"{', '.join(most)} or {last}" if most else last
+    hint = did_you_mean(str(value), known, quoted=True)
+    return f'"{str(value)[:80]}" is not one of {choices}{hint}'
 
 
 def _word(model: type[BaseModel], fault: ErrorDetails) -> str:

@@ -46,11 +46,16 @@ class TurnsTable(Table, frozen=True):
     timeout: Duration = Field(timedelta(minutes=30), gt=timedelta(0), le=timedelta(days=7))
 
 
+class UiTable(Table, frozen=True):
+    locale: str = Field("", pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*$")
+
+
 class Settings(Table, frozen=True):
     agent: str = "claude"
     agents: dict[str, AgentTable] = {}
     sandbox: SandboxTable = SandboxTable()
     turns: TurnsTable = TurnsTable()
+    ui: UiTable = UiTable()
     plugins: dict[str, dict[str, Any]] = {}
 
 

@@ -1,15 +1,24 @@
 """The facts and the template data of a turn that is being built."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from wloop.api import Provider, Reading, Unit
-from wloop.api.facts import Kind, declared_facts, fact_values
-from wloop.lang.predicates import FactType
-from wloop.profile.manifest import InputValue, Manifest
+from wloop.api.facts import fact_values
+from wloop.lang.suggest import did_you_mean
+from wloop.lang.templates import Fields
+from wloop.profile.manifest import InputValue, Manifest, RecordRules
+from wloop.profile.slots import unit_facts
 
-INPUT_KINDS: dict[str, Kind] = {"bool": "bool", "text": "string", "list": "list"}
+NO_GUIDE: dict[str, Any] = {
+    "Parts": [],
+    "Delegates": {},
+    "Skipped": [],
+    "Dropped": [],
+    "Sources": [],
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +30,8 @@ class Earlier:
     head: str
     summary: str
     next: str
+    when: datetime = datetime.fromtimestamp(0, UTC)  # noqa: RUF009 (it is immutable)
+    verdict: str = ""
     said: Sequence[str] = ()
     """What the person made of its drafts."""
 
@@ -36,74 +47,103 @@ class Situation:
     inputs: Mapping[str, InputValue]
     guidance: str = ""
     history: Sequence[Earlier] = ()
+    dry_run: bool = False
+    extras: Mapping[str, object] = field(default_factory=dict)
+    """Template data that only some turns have, such as `Resume`, `Why` and `Brief`."""
 
 
-def turn_fact_types(manifest: Manifest, provider: Provider) -> dict[str, FactType]:
-    declared = declared_facts(provider.facts, provider.fact_prefix or provider.id)
+def turn_facts(manifest: Manifest, provider: Provider, it: Situation) -> dict[str, object]:
+    taking = any(each.before and it.inputs.get(name) for name, each in manifest.inputs.items())
+    reviewed = "follow-up" in it.reading.dimensions.get("stage", ()) and not it.dry_run
     return {
-        "unit.ref": FactType("string"),
-        **{f"inputs.{name}": FactType(INPUT_KINDS[i.type]) for name, i in manifest.inputs.items()},
-        **{
-            name: FactType(d.kind, d.values)
-            for name, d in declared.items()
-            if "turn" in d.fact.slots
-        },
+        **unit_facts(provider, it.unit, it.reading),
+        **{f"inputs.{name}": value for name, value in it.inputs.items()},
+        "turn.automated": bool(it.extras.get("Why")),
+        "turn.resume": bool(it.extras.get("Resume")),
+        "turn.try": it.dry_run,
+        "turn.owned": it.reading.yours,
+        "turn.needs_take_over": manifest.owner_only and not (it.reading.yours or taking),
+        "turn.stage": ("follow-up" if reviewed else "first") if "stage" in manifest.dims else "",
     }
 
 
-def turn_facts(provider: Provider, situation: Situation) -> dict[str, object]:
-    return {
-        "unit.ref": situation.unit.key,
-        **{f"inputs.{name}": value for name, value in situation.inputs.items()},
-        **fact_values(situation.reading.facts, provider.fact_prefix or provider.id),
-    }
-
-
-def nested(facts: Mapping[str, object]) -> dict[str, Any]:
-    """`{"pr": {"slug": …}}` for `{"pr.slug": …}`."""
-    tree: dict[str, Any] = {}
-    for name, value in facts.items():
-        *branches, leaf = name.split(".")
-        node = tree
-        for branch in branches:
-            node = node.setdefault(branch, {})
-        node[leaf] = value
-    return tree
+def definition(manifest: Manifest) -> Any:
+    """The manifest as templates read it, under `Def`."""
+    record = manifest.record or RecordRules()
+    return _capitalised(manifest.model_dump(by_alias=True) | {"record": record.model_dump()})
 
 
 def template_data(
-    name: str, manifest: Manifest, provider: Provider, situation: Situation
+    provider: Provider, it: Situation, facts: Mapping[str, object], *, root: bool
 ) -> dict[str, object]:
-    unit, reading, record = situation.unit, situation.reading, manifest.record
+    """`root` adds the provider's own data, which only an intent of that one provider may read."""
+    unit, reading = it.unit, it.reading
+    theirs = fact_values(reading.facts, "") if root else {}
+    ref = reading.ref or unit.key
     return {
-        **({provider.template_root: reading.data} if provider.template_root else {}),
-        "Agent": situation.agent,
+        **({provider.template_root: reading.data} if root and provider.template_root else {}),
+        "Agent": it.agent,
+        "Automated": facts["turn.automated"],
         "Command": "wloop",
-        "Def": {
-            "Record": {
-                "States": record.states if record else [],
-                "Outcome": record.outcome if record else [],
-            }
+        "Facts": {
+            _camel(n if n.startswith(".") else n.rpartition(".")[2]): v for n, v in theirs.items()
         },
-        "Guidance": situation.guidance,
-        "History": [
-            {
-                "Intent": earlier.intent,
-                "State": earlier.state,
-                "Head": earlier.head,
-                "Summary": earlier.summary,
-                "Next": earlier.next,
-                "Said": list(earlier.said),
-            }
-            for earlier in situation.history
-        ],
-        "Inputs": situation.inputs,
-        "Intent": name,
+        "Guidance": it.guidance,
+        "History": [_earlier(each) for each in it.history],
+        "Inputs": Fields(
+            it.inputs,
+            missing=lambda name: f"inputs.{name} is not declared{did_you_mean(name, it.inputs)}",
+        ),
+        "NeedsTakeOver": facts["turn.needs_take_over"],
+        "Owned": facts["turn.owned"],
         "Payload": {
             "Arg": reading.url or str(unit),
             "Title": reading.title,
             "Contents": reading.contents,
         },
-        "Turn": situation.turn,
-        "Wording": {"Noun": provider.noun, "This": f"this {provider.noun}", "Ref": unit.key},
+        "Plain": it.dry_run,
+        "Planned": facts["turn.planned"],
+        "Round": facts["turn.stage"],
+        "Trigger": "automated" if facts["turn.automated"] else "by-hand",
+        "Turn": it.turn,
+        "Unit": Fields({"Provider": unit.provider, "Key": unit.key}, text=str(unit)),
+        "Wording": {
+            "Noun": provider.noun,
+            "This": f"this {provider.noun}",
+            "Ref": ref,
+            "Short": reading.short or ref,
+        },
+        "WithoutProjectSettings": True,
+        **dict.fromkeys(("Brief", "Dossier", "Resume", "Why")),
+        **dict.fromkeys(("BriefMissing", "Local", "ManagerBinary"), ""),
+        **dict.fromkeys(("FollowUpApproval", "Queued"), False),
+        **dict.fromkeys(("AutomatedReviewers", "Items"), ()),
+        **it.extras,
     }
+
+
+def _earlier(turn: Earlier) -> dict[str, object]:
+    return {
+        "When": turn.when,
+        "Intent": turn.intent,
+        "Trigger": "by-hand",
+        "State": turn.state,
+        "Verdict": turn.verdict,
+        "Head": turn.head,
+        "Summary": turn.summary,
+        "Next": turn.next,
+        "Said": list(turn.said),
+        "Endorsed": "",
+        "Triage": "",
+        "Ledger": [],
+    }
+
+
+def _camel(name: str) -> str:
+    return name.title().replace("_", "").replace(".", "")
+
+
+def _capitalised(value: object) -> Any:
+    if isinstance(value, dict):
+        return {_camel(key): _capitalised(item) for key, item in value.items()}
+    return [_capitalised(item) for item in value] if isinstance(value, list) else value

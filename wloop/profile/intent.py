@@ -1,114 +1,180 @@
-"""One intent: loaded, checked against samples, and rendered for a turn."""
+"""An intent that has loaded, and the instructions that it gives a turn."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
+from typing import Any, Literal
 
-from wloop.api import Unit
-from wloop.lang.predicates import Predicate, PredicateError, compile_predicate
-from wloop.lang.problems import LoadError, Problem, read_source
+from wloop.api import Provider, Reading, Unit
+from wloop.lang.predicates import Predicate
 from wloop.lang.templates import Source, Templates
 from wloop.lang.text import one_line
 from wloop.lang.toml import TomlFile
-from wloop.profile import context
-from wloop.profile.context import Earlier, Situation
-from wloop.profile.manifest import InputValue, Manifest
-from wloop.profile.names import fault_in_name
-from wloop.profile.rules import faults_in
-from wloop.registry import Registry
-
-MANIFEST = "intent.toml"
-INSTRUCTIONS = "instructions.md.j2"
-SAMPLE_INPUTS: dict[str, InputValue] = {"bool": True, "text": "text", "list": ["one", "two"]}
-SAMPLE_HISTORY = [Earlier(intent="sample", state="done", head="1", summary="Done", next="Look")]
+from wloop.profile import context, inline, samples
+from wloop.profile.approval import Policy
+from wloop.profile.context import NO_GUIDE, Situation
+from wloop.profile.defaults import Defaults
+from wloop.profile.judgment import Judgment
+from wloop.profile.manifest import Manifest, WorkspaceTable
+from wloop.profile.slots import unit_facts
 
 
+@dataclass(kw_only=True, eq=False)
 class Intent:
-    """Building one either gives an intent that renders, or raises `LoadError`."""
+    name: str
+    file: TomlFile
+    manifest: Manifest
+    providers: list[Provider]
+    any_provider: bool
+    files: dict[str, Path]
+    instructions: Source
+    templates: Templates
+    defaults: Defaults
+    policy: Policy
+    predicates: dict[inline.Path, Predicate] = field(default_factory=dict)
+    texts: dict[inline.Path, inline.Text] = field(default_factory=dict)
+    extra_dims: dict[str, list[str]] = field(default_factory=dict)
+    origin: Literal["bundled", "override", "yours"] = "yours"
+    bundled_files: dict[str, Path] = field(default_factory=dict)
+    overridden: list[str] = field(default_factory=list)
+    shortcut: str = ""
+    taken_over: bool = False
+    """One of the person's intents holds its role."""
+    judgment: Judgment | None = None
 
-    def __init__(
-        self, name: str, files: Mapping[str, Path], templates: Templates, registry: Registry
-    ) -> None:
-        folder = f"intents/{name}"
-        faults = [fault_in_name(name)]
-        faults += [f"{file} is missing" for file in (MANIFEST, INSTRUCTIONS) if file not in files]
-        _refuse(Problem(f"{folder}/{MANIFEST}", 1, 1, "", fault) for fault in faults if fault)
-        self.name = name
-        self._templates = templates
-        self._file = TomlFile.read(files[MANIFEST], f"{folder}/{MANIFEST}")
-        self.manifest = self._file.parse(Manifest)
-        _refuse(self._file.problem(*fault) for fault in faults_in(self.manifest, registry))
-        self.provider = registry.providers[self.manifest.provider]
-        shown = f"{folder}/{INSTRUCTIONS}"
-        self._instructions = Source(shown, read_source(files[INSTRUCTIONS], shown))
-        self._fact_types = context.turn_fact_types(self.manifest, self.provider)
-        self._conditions: dict[int, Predicate] = {}
-        _refuse(self._check())
+    @property
+    def is_builder(self) -> bool:
+        return self.manifest.builds is not None
+
+    @property
+    def has_row(self) -> bool:
+        return self.manifest.action is not None and not self.taken_over
+
+    @property
+    def only_provider(self) -> Provider | None:
+        """The provider whose facts it may read, if it serves just one."""
+        return self.providers[0] if len(self.providers) == 1 and not self.any_provider else None
+
+    @property
+    def workspace_kind(self) -> str:
+        workspace = self.manifest.workspace
+        return "repository" if isinstance(workspace, WorkspaceTable) else workspace
 
     @property
     def version(self) -> str:
         """Changes when the instructions are edited."""
-        return hashlib.sha256(self._instructions.text.encode()).hexdigest()[:12]
+        return hashlib.sha256(self.instructions.text.encode()).hexdigest()[:12]
+
+    def refusal(self, unit: Unit, reading: Reading) -> str:
+        """Why no turn may start on this unit, or nothing."""
+        facts = unit_facts(self._provider(unit), unit, reading) | {"now": datetime.now(UTC)}
+        for index in range(len(self.manifest.refuse)):
+            if self.predicates["refuse", index, "when"](facts):
+                return self.texts["refuse", index, "why"].render(facts) or self.defaults.refusal
+        return ""
+
+    def owes_record(self, situation: Situation) -> bool:
+        record = self.manifest.record
+        return bool(record and record.states and self._holds(("record", "when"), situation))
+
+    def sample(self, repo: str = "acme/api") -> Situation:
+        """A plain turn on a made-up unit of this repository."""
+        provider = self.providers[0]
+        reading = provider.samples[0]
+        owner, _, name = repo.partition("/")
+
+        def moved(value: Any) -> Any:
+            return json.loads(json.dumps(value).replace("acme/api", json.dumps(repo)[1:-1]))
+
+        facts = type(reading.facts).model_validate(moved(reading.facts.model_dump(mode="json")))
+        places = {"organization": [owner], "repo": [name]}
+        texts = {key: moved(getattr(reading, key)) for key in ("url", "ref", "short", "data")}
+        reading = replace(
+            reading, facts=facts, dimensions={**reading.dimensions, **places}, **texts
+        )
+        return samples.plain(self.manifest, provider, reading)
+
+    def guide(self, situation: Situation) -> dict[str, Any]:
+        """Its own judgment, with that of each `also_profile` that has no partial of its own."""
+        guide = self._guide(self.manifest.profile, situation)
+        for also, theirs in self._borrowed(situation):
+            keys = ["Sources", "Skipped", "Dropped", *([] if also.define else ["Parts"])]
+            guide = guide | {key: [*guide[key], *theirs[key]] for key in keys}
+        return guide
 
     def render(self, situation: Situation) -> str:
-        facts = self._facts(situation)
-        holding = (index for index, holds in self._conditions.items() if holds(facts))
-        headline = self._headline(next(holding, len(self.manifest.headline.new) - 1), situation)
-        body = self._body(headline, situation)
+        borrowed = self._borrowed(situation)
+        guides = {"Guide": self.guide(situation), "Guides": {a.profile: g for a, g in borrowed}}
+        data = self.data(replace(situation, extras={**guides, **situation.extras}))
+        data["Headline"] = self._headline(situation)
+        pieces = [self.templates.render(self.instructions, data)]
+        for also, _ in borrowed:
+            if also.define and f'"{also.define}"' not in self.instructions.text:
+                pieces.append(self.templates.render(self.instructions, data, define=also.define))
+        lines = "\n\n".join(pieces).strip().split("\n")
+        body = "\n".join(
+            line for n, line in enumerate(lines) if line.strip() or lines[n - 1].strip()
+        )
         # An agent may take a prompt that starts with "/" for a command, so this line comes first.
-        return f"Instructions {situation.turn} for {self.name} in {situation.unit.key}.\n\n{body}\n"
+        where = one_line(situation.reading.ref or situation.unit.key)
+        return f"Instructions {situation.turn} for {self.name} in {where}.\n\n{body}\n"
+
+    def data(self, situation: Situation) -> dict[str, object]:
+        provider, root = self._provider(situation.unit), self.only_provider is not None
+        recording = ("record", "when") in self.predicates and self.owes_record(situation)
+        return {
+            "Def": self._definition,
+            "Guide": NO_GUIDE,
+            "Guides": {},
+            "Headline": "A headline",
+            "Intent": self.name,
+            "Records": recording,
+            **context.template_data(provider, situation, self._facts(situation), root=root),
+        }
+
+    @cached_property
+    def _definition(self) -> object:
+        return context.definition(self.manifest)
+
+    def _provider(self, unit: Unit) -> Provider:
+        return next(provider for provider in self.providers if provider.id == unit.provider)
 
     def _facts(self, situation: Situation) -> dict[str, object]:
-        facts = context.turn_facts(self.provider, situation)
-        return {name: value for name, value in facts.items() if name in self._fact_types}
+        return context.turn_facts(self.manifest, self._provider(situation.unit), situation)
 
-    def _headline(self, index: int, situation: Situation) -> str:
-        source = Source("headline", self.manifest.headline.new[index].line)
-        try:
-            return one_line(self._templates.render(source, context.nested(self._facts(situation))))
-        except LoadError as error:
-            keys = ("headline", "new", index, "line")
-            raise LoadError(self._file.problem(keys, p.message) for p in error.problems) from None
+    def _holds(self, keys: inline.Path, situation: Situation) -> bool:
+        return keys not in self.predicates or self.predicates[keys](self._facts(situation))
 
-    def _body(self, headline: str, situation: Situation) -> str:
-        data = context.template_data(self.name, self.manifest, self.provider, situation)
-        return self._templates.render(self._instructions, {**data, "Headline": headline})
+    def _headline(self, situation: Situation) -> str:
+        cases = range(len(self.manifest.headline.new) if self.manifest.headline else 0)
+        index = next(n for n in cases if self._holds(("headline", "new", n, "when"), situation))
+        return one_line(self.texts["headline", "new", index, "line"].render(self._facts(situation)))
 
-    def _check(self) -> Iterator[Problem]:
-        cases = self.manifest.headline.new
-        for index, case in enumerate(cases[:-1]):
-            try:
-                self._conditions[index] = compile_predicate(case.when or "", self._fact_types)
-            except PredicateError as error:
-                yield self._file.problem(["headline", "new", index, "when"], str(error))
-        for sample in self._samples():
-            for index in range(len(cases)):
-                try:
-                    self._headline(index, sample)
-                except LoadError as error:
-                    yield from error.problems
-            try:
-                self._body("A headline", sample)
-            except LoadError as error:
-                yield from error.problems
+    def _guide(
+        self, profile: str, situation: Situation, pinned: Mapping[str, str] = {}, prefix: str = ""
+    ) -> dict[str, Any]:
+        if profile == "none" or self.judgment is None:
+            return NO_GUIDE
+        stage = str(self._facts(situation)["turn.stage"])
+        dimensions = {**situation.reading.dimensions, "stage": [stage] if stage else []}
+        dimensions |= {name: [value] for name, value in pinned.items()}
+        return dict(self.judgment.guide(profile, dimensions, prefix=prefix))
 
-    def _samples(self) -> Iterator[Situation]:
-        for reading in self.provider.samples:
-            for full in (False, True):
-                yield Situation(
-                    turn="0" * 12,
-                    agent="sample",
-                    unit=Unit(self.provider.id, "sample"),
-                    reading=reading,
-                    inputs={
-                        name: SAMPLE_INPUTS[each.type] if full else each.zero
-                        for name, each in self.manifest.inputs.items()
-                    },
-                    guidance="Some guidance" if full else "",
-                    history=SAMPLE_HISTORY if full else (),
-                )
-
-
-def _refuse(problems: Iterator[Problem]) -> None:
-    if found := list(problems):
-        raise LoadError(found)
+    def _borrowed(self, situation: Situation) -> list[tuple[Any, dict[str, Any]]]:
+        return [
+            (
+                also,
+                self._guide(
+                    also.profile,
+                    situation,
+                    also.dims.model_dump(exclude_none=True),
+                    also.prefix or f"{also.profile} guide: ",
+                ),
+            )
+            for index, also in enumerate(self.manifest.also_profile)
+            if self._holds(("also_profile", index, "when"), situation)
+        ]

@@ -3,8 +3,13 @@
 from functools import cached_property
 
 import wloop.agents
+import wloop.turns.builtins
+from wloop.api import Refused
+from wloop.lang.problems import LoadError
+from wloop.lang.suggest import did_you_mean
 from wloop.profile.config import Config, load_config
 from wloop.profile.home import Home
+from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile, load_profile
 from wloop.registry import discover
 
@@ -12,7 +17,7 @@ from wloop.registry import discover
 class Declared:
     def __init__(self, home: Home | None = None) -> None:
         self.home = home or Home.find()
-        self.registry = discover({"agents": wloop.agents})
+        self.registry = discover({"agents": wloop.agents, "turns": wloop.turns.builtins})
 
     @cached_property
     def config(self) -> Config:
@@ -21,6 +26,19 @@ class Declared:
     @cached_property
     def profile(self) -> Profile:
         return load_profile(self.home.profile, self.registry)
+
+    def turn_intent(self, name: str) -> Intent:
+        """The intent of this name, or why no turn can have it."""
+        if name in self.profile.disabled:
+            raise LoadError(self.profile.problems[name])
+        intent = self.profile.intents.get(name)
+        if intent is None:
+            hint = did_you_mean(name, self.profile.intents)
+            note = f": {self.missing_provider}" if self.missing_provider else hint
+            raise Refused("no_intent", f"there is no intent {name}{note}")
+        if intent.is_builder:
+            raise Refused("builder", f"{name} is a builder, which has no turns")
+        return intent
 
     @property
     def missing_provider(self) -> str:

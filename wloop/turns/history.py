@@ -80,6 +80,8 @@ class Turns:
                 state=turn.state,
                 head=turn.head or turn.basis or "",
                 summary=turn.summary,
+                when=turn.started_at,
+                verdict=((turn.record or {}).get("outcome") or {}).get("verdict", ""),
                 next=(turn.record or {}).get("next", ""),
                 said=list(self._said(turn)),
             )

@@ -1,13 +1,14 @@
 """Everything about a turn that is settled before it starts, and costs nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from wloop.api import Agent, Driver, Refused, TurnContext, Unit
+from wloop.api import Agent, Driver, Reading, Refused, TurnContext, Unit
 from wloop.api.agents import Confinement
 from wloop.jobs.calls import call
 from wloop.jobs.providers import Providers
 from wloop.profile.config import Config
+from wloop.profile.context import Situation
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
 from wloop.turns.confinement import choose
@@ -24,6 +25,8 @@ class Request:
     inputs: Mapping[str, InputValue]
     guidance: str = ""
     agent: str = ""
+    admit: Callable[[Reading], None] | None = None
+    """Raises if the surface that asks may not ask this of the unit as it is now."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +52,10 @@ class Planner:
         agent, driver_name = self.config.agent(request.agent)
         driver = self.providers.registry.drivers[driver_name]
         reading = self.providers.read(unit)
+        if refusal := request.intent.refusal(unit, reading):
+            raise Refused("refused", refusal)
+        if request.admit:
+            request.admit(reading)
         confinement, sandboxed = choose(self.config.settings.sandbox.mode, self.sandbox)
         checks = [call(f"the {driver.name} driver", lambda: driver.check(agent)), sandboxed]
         for check in checks:
@@ -58,12 +65,9 @@ class Planner:
         for check in checks:
             if check.fix:
                 progress.step(f"Note: {check.detail}. `wloop doctor` has the fix.")
-        context = TurnContext(
-            host=self.providers.host("provider", unit.provider), unit=unit, reading=reading
-        )
-        context = self._place(request.intent, context, progress)
-        inputs = {name: each.zero for name, each in request.intent.manifest.inputs.items()}
-        inputs |= {**request.inputs, **self._prepare(request.intent, context)}
+        if request.intent.manifest.start_line:
+            progress.step(request.intent.manifest.start_line)
+        context, inputs = self._gather(request, reading, progress)
         return Plan(
             request=request,
             context=context,
@@ -73,8 +77,40 @@ class Planner:
             confinement=confinement,
         )
 
+    def preview(self, request: Request, progress: Progress) -> Situation:
+        """What a turn would be given, with no agent and no turn."""
+        _check_lengths(request)
+        reading = self.providers.read(request.unit)
+        return Situation(
+            turn="0" * 12,
+            agent=self.config.agent(request.agent)[0].name,
+            unit=request.unit,
+            reading=reading,
+            inputs=self._gather(request, reading, progress)[1],
+            guidance=request.guidance,
+            dry_run=True,
+        )
+
+    def _gather(
+        self, request: Request, reading: Reading, progress: Progress
+    ) -> tuple[TurnContext, dict[str, InputValue]]:
+        host = self.providers.host("provider", request.unit.provider)
+        context = TurnContext(host=host, unit=request.unit, reading=reading)
+        context = self._place(request.intent, context, progress)
+        inputs = {name: each.zero for name, each in request.intent.manifest.inputs.items()}
+        return context, {**inputs, **request.inputs, **self._prepare(request.intent, context)}
+
     def _place(self, intent: Intent, context: TurnContext, progress: Progress) -> TurnContext:
-        workspace = self.providers.registry.workspaces[intent.manifest.workspace]
+        workspaces = self.providers.registry.workspaces
+        if intent.workspace_kind not in workspaces:
+            raise Refused(
+                "no_workspace",
+                "this version cannot run a turn in a repository that a manifest names",
+            )
+        workspace = workspaces[intent.workspace_kind]
+        if workspace.name == "linked_else_main":
+            linked = (it for it in workspaces.values() if it.fallback_for == context.unit.provider)
+            workspace = next(linked, workspace)
         theirs = replace(context, host=self.providers.host("workspace", workspace.name))
         checkout = call(f"the {workspace.name} workspace", lambda: workspace.place(theirs))
         if checkout:

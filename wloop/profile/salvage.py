@@ -1,0 +1,45 @@
+"""Mends a manifest of the wrong shape, so that its other mistakes are found in the same run."""
+
+import re
+from contextlib import suppress
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from pydantic import ValidationError
+
+from wloop.lang.validation import faults
+from wloop.profile.manifest import Manifest
+
+ROUNDS = 4
+STAND_INS: dict[object, object] = {
+    "mode": "wait",
+    "new": [{"line": "x"}],
+    "state": "done",
+    "strategy": "new",
+    "type": "text",
+    "when": "true",
+}
+
+
+def salvage(data: dict[str, Any]) -> Manifest | None:
+    data = deepcopy(data)
+    for _ in range(ROUNDS):
+        try:
+            return Manifest.model_validate(data)
+        except ValidationError as error:
+            # Last first, so that removing a list's item does not move those still to be mended.
+            for keys, message in reversed(list(faults(Manifest, error))):
+                with suppress(LookupError, TypeError):
+                    _mend(reduce(getitem, keys[:-1], data), keys[-1], message)  # type: ignore[arg-type]
+    return None
+
+
+def _mend(holder: Any, key: str | int, message: str) -> None:
+    if message == "is required":
+        holder.setdefault(key, STAND_INS.get(key, "x"))
+    elif meant := re.fullmatch(r"unknown key; did you mean (\w+)\?", message):
+        holder[meant[1]] = holder.pop(key)
+    else:
+        del holder[key]

@@ -1,0 +1,59 @@
+"""JSON Schemas of the files that people write, for editors."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from wloop.profile.actions import actions_file
+from wloop.profile.config import Settings
+from wloop.profile.defaults import DefaultsFile
+from wloop.profile.gates import GatesFile
+from wloop.profile.manifest import Manifest
+from wloop.profile.records import RecordsFile
+from wloop.registry import Registry
+
+KINDS: dict[str, type[BaseModel]] = {
+    "intent": Manifest,
+    "config": Settings,
+    "defaults": DefaultsFile,
+    "actions": actions_file(),
+    "gates": GatesFile,
+    "records": RecordsFile,
+}
+
+
+def json_schema(kind: str, registry: Registry) -> dict[str, Any]:
+    """The values that plugins declare are those of the plugins that are installed."""
+    schema: dict[str, Any] = _without_null(KINDS[kind].model_json_schema())
+    if kind == "intent":
+        keys, providers = schema["properties"], list(registry.providers)
+        keys["role"]["enum"] = list(registry.roles)
+        keys["workspace"]["oneOf"][0]["enum"] = list(registry.workspaces)
+        keys["provider"]["oneOf"][0]["enum"] = [*providers, "any"]
+        keys["provider"]["oneOf"][1]["items"]["enum"] = providers
+        on_drafts = schema["$defs"]["Drafts"]["properties"]["allowed_effects"]
+        for key, on in [(keys["effects"], "turn"), (on_drafts, "draft")]:
+            key["items"]["enum"] = [
+                each.name for each in registry.effects.values() if on in each.on
+            ]
+    if kind == "config":
+        tables = {
+            name: it.config.model_json_schema()
+            for name, it in registry.plugins.items()
+            if it.config
+        }
+        schema["$defs"] |= {
+            n: d for table in tables.values() for n, d in table.pop("$defs", {}).items()
+        }
+        schema["properties"]["plugins"]["properties"] = tables
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _without_null(node: Any) -> Any:
+    """TOML has no null, so a key that may be left out has just its own type."""
+    if not isinstance(node, dict):
+        return [_without_null(item) for item in node] if isinstance(node, list) else node
+    node = {key: _without_null(value) for key, value in node.items() if value is not None}
+    if {"type": "null"} in node.get("anyOf", ()) and len(node["anyOf"]) == 2:
+        return {**node.pop("anyOf")[0], **node}
+    return node
