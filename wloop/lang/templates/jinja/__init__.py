@@ -1,0 +1,1 @@
+"""Jinja, sandboxed and metered."""
