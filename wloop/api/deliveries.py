@@ -39,6 +39,10 @@ class Payload(BaseModel, frozen=True, extra="forbid"):
     def parts(self) -> Sequence[Part]:
         """All that a person must see to decide on it."""
 
+    def needs_person(self) -> str:
+        """Why no approval rule may release this one, or nothing if a rule may."""
+        return ""
+
 
 class Proposal(BaseModel, frozen=True, extra="forbid"):
     """What an agent writes, where the payload has to be worked out from it."""
@@ -58,7 +62,7 @@ class Delivery:
     proposal: type[Proposal] | None = None
     """Without one, the agent writes the payload itself."""
     posts: bool = True
-    """It reaches people."""
+    """It reaches people, so only an approval rule that names it can release it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from wloop.api import Part, Refused
-from wloop.cli.output import say, say_block
+from wloop.cli.output import say, say_block, when
 
 if TYPE_CHECKING:
     from wloop.outbox.drafts import Draft
     from wloop.services.engine import Engine
 
 FIELDS = """id state stale unit title url delivery turn proposer basis current_basis effects
-    payload posted note created_at"""
+    payload posted note created_at due_at decided_by"""
 
 
 def draft_json(engine: "Engine", draft: "Draft") -> dict[str, Any]:
@@ -25,7 +25,9 @@ def draft_json(engine: "Engine", draft: "Draft") -> dict[str, Any]:
 
 
 def state_of(draft: "Draft") -> str:
-    return "held, stale" if draft.stale else draft.state
+    if draft.stale:
+        return "held, stale"
+    return "held, delayed" if draft.due_at else draft.state
 
 
 def staleness(draft: "Draft") -> str:
@@ -54,6 +56,9 @@ def show_draft(engine: "Engine", draft: "Draft", *, err: bool = False) -> None:
         say((f"Stale: {staleness(draft)}.", "yellow"), err=err)
     elif draft.note:
         say((f"Note: {draft.note}", "yellow"), err=err)
+    if draft.due_at:
+        waits = "No daemon is running, so it waits until you approve it."
+        say((f"Its window ends at {when(draft.due_at)}. {waits}", "yellow"), err=err)
     if draft.state == "held":
         same = {"unit": draft.unit, "delivery": draft.delivery, "basis": draft.basis}
         for other in engine.drafts.find(["sent"], **same):

@@ -29,7 +29,7 @@ def log(
                     e.subject,
                     e.unit or "",
                     e.actor,
-                    e.data.get("url") or e.data.get("note") or "",
+                    e.data.get("url") or e.data.get("note") or e.data.get("due_at") or "",
                 )
                 for e in events
             ],

@@ -47,10 +47,10 @@ def list_drafts(
     as_json: AsJson = False,
 ) -> None:
     """List the drafts that are not yet sent or dropped."""
-    from wloop.outbox.drafts import APPROVED, OPEN
+    from wloop.outbox.drafts import APPROVED, LISTED
 
     with open_engine() as engine:
-        drafts = engine.drafts.find(() if everything else OPEN)
+        drafts = engine.drafts.find(() if everything else LISTED)
         if as_json:
             say_json([draft_json(engine, draft) for draft in drafts])
             return
@@ -61,6 +61,8 @@ def list_drafts(
     say_table(["ID", "STATE", "WHAT", "ON", "TITLE"], rows)
     if any(draft.state in APPROVED for draft in drafts):
         tell("Some were approved but are not known to be sent. Run: wloop outbox retry")
+    if any(draft.due_at for draft in drafts):
+        tell("No daemon is running, so a delayed draft waits until you approve it.")
 
 
 @app.command()
@@ -154,7 +156,7 @@ def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
 
     with open_engine() as engine:
         before = engine.find_draft(draft_id)
-        before.expect("held", *APPROVED)
+        before.expect("held", "dry_run", *APPROVED)
         if not reason and interactive():
             reason = ask("Why? (optional)")
         draft = engine.outbox.discard(before, person(), reason)

@@ -9,6 +9,7 @@ from wloop.jobs.providers import Providers
 from wloop.outbox.drafts import APPROVED, Draft, Drafts
 from wloop.outbox.payloads import Edits, part_named, revise
 from wloop.outbox.sending import Sending
+from wloop.outbox.verdicts import Verdict
 
 Tell = Callable[[str], None]
 
@@ -48,12 +49,28 @@ class Outbox:
                 )
             if draft.state == "held":
                 basis = shown.current_basis if stale else draft.basis
-                with claim.write():
-                    self.drafts.decide(draft, "approved", actor, basis=basis)
-                    sending.draft = self.drafts.change(draft, state="queued", note=None)
-                    self.drafts.log(draft, "approved", actor, digest=draft.digest, basis=basis)
+                sending.draft = self._queue(claim, draft, actor, basis)
             sending.deliver(force=False, tell=tell)
             return sending.draft
+
+    def follow(self, judged: Draft, verdict: Verdict, tell: Tell) -> None:
+        """Do what the approval tables say, unless a person has decided in the meantime."""
+        with self._own(judged) as (claim, sending):
+            draft = sending.draft
+            if (draft.state, draft.gate) != ("held", judged.gate):
+                return
+            if verdict.mode in ("send", "run"):
+                sending.draft = self._queue(claim, draft, f"rule:{verdict.rule}", draft.basis)
+                sending.deliver(force=False, tell=tell)
+                return
+            with claim.write():
+                if verdict.mode == "dry_run":
+                    self.drafts.shelve(draft, verdict.rule)
+                elif verdict.mode == "delay":
+                    self.drafts.delay(draft, verdict.rule, verdict.window)
+                elif verdict.note:
+                    self.drafts.log(draft, "held", "wloop", note=verdict.note)
+                    self.drafts.change(draft, note=verdict.note)
 
     def retry(self, draft: Draft, actor: str, *, force: bool = False, tell: Tell = print) -> Draft:
         """Go on with a draft that was approved but is not known to have arrived."""
@@ -90,12 +107,12 @@ class Outbox:
 
     def discard(self, draft: Draft, actor: str, reason: str) -> Draft:
         with self._own(draft) as (claim, sending):
-            sending.draft.expect("held", *APPROVED)
+            sending.draft.expect("held", "dry_run", *APPROVED)
             if sending.draft.attempt:
                 with suppress(Refused):
                     sending.find_receipt()
             draft = sending.draft
-            draft.expect("held", *APPROVED)
+            draft.expect("held", "dry_run", *APPROVED)
             with claim.write():
                 self.drafts.decide(draft, "rejected", actor, reason=reason)
                 unsure = draft.state == "unknown"
@@ -106,10 +123,16 @@ class Outbox:
         """Take a draft back, for the turn that proposed it."""
         with self._own(draft) as (claim, sending), turn.write(), claim.write():
             draft = sending.draft
-            draft.expect("held")
+            draft.expect("held", "dry_run")
             self.drafts.decide(draft, "superseded", draft.proposer)
             self.drafts.log(draft, "withdrawn", draft.proposer)
             return self.drafts.change(draft, state="withdrawn")
+
+    def _queue(self, claim: Claim, draft: Draft, actor: str, basis: str) -> Draft:
+        with claim.write():
+            self.drafts.decide(draft, "approved", actor, basis=basis)
+            self.drafts.log(draft, "approved", actor, digest=draft.digest, basis=basis)
+            return self.drafts.change(draft, state="queued", note=None)
 
     @contextmanager
     def _own(self, draft: Draft) -> Iterator[tuple[Claim, Sending]]:

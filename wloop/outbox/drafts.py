@@ -4,7 +4,7 @@ held ──approve──► queued ──► sending ──► sent
   ▲                  │           └──► unknown ──receipt found──► sent
   └─edited or stale──┴──────► failed ◄──┘ no receipt, and the call is over
 
-`discarded` is a person's no, and `withdrawn` the agent's.
+`discarded` is a person's no, and `withdrawn` the agent's. `dry_run` leads to those two only.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ import json
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,10 +21,11 @@ from pydantic import ValidationError
 from wloop.api import Delivery, Payload, Refused, Unit
 from wloop.registry import Registry
 from wloop.store.database import Store
-from wloop.store.schema import drafts, gates, turns, units
+from wloop.store.schema import drafts, events, gates, turns, units
 
 APPROVED = ("queued", "failed", "unknown")
 OPEN = ("held", "sending", *APPROVED)
+LISTED = (*OPEN, "dry_run")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Draft:
     posted: dict[str, str] | None
     note: str | None
     created_at: datetime
+    gate_due_at: datetime | None
+    decided_by: str | None
+    """The person or the rule that closed its gate."""
 
     @property
     def subject(self) -> str:
@@ -74,7 +78,14 @@ class Draft:
     def stale(self) -> bool:
         return self.state == "held" and self.current_basis != self.basis
 
+    @property
+    def due_at(self) -> datetime | None:
+        """When the window of a delayed draft ends."""
+        return self.gate_due_at if self.state == "held" else None
+
     def expect(self, *states: str) -> None:
+        if self.state == "dry_run" and self.state not in states:
+            raise Refused("dry_run", f"{self.subject} is a dry run, and can never be sent")
         if self.state == "sent":
             place = f": {self.posted['url']}" if self.posted and self.posted["url"] else ""
             raise Refused("already_sent", f"{self.subject} was already sent{place}")
@@ -124,6 +135,11 @@ class Drafts:
         )
         query = query.where(drafts.c.updated_at > since, drafts.c.turn != draft.turn)
         return [row.id for row in self.store.rows(query.order_by(drafts.c.updated_at))]
+
+    def touched(self, draft: Draft) -> bool:
+        """Whether anything has happened to it since it was proposed."""
+        query = sa.select(events.c.id).filter_by(subject=draft.id)
+        return bool(self.store.rows(query.where(events.c.kind != "draft.proposed").limit(1)))
 
     def add(
         self,
@@ -178,6 +194,18 @@ class Drafts:
             gates, where, state=state, decided_at=now, decided_by=actor, decision=decision
         )
 
+    def shelve(self, draft: Draft, rule: str) -> Draft:
+        """Make it a dry run, which has no open gate and can never get one."""
+        self.decide(draft, "dismissed", f"rule:{rule}")
+        self.log(draft, "dry_run", f"rule:{rule}")
+        return self.change(draft, state="dry_run", note=f"a dry run, by {rule}; it is never sent")
+
+    def delay(self, draft: Draft, rule: str, window: timedelta) -> Draft:
+        due_at = self.store.clock.now() + window
+        self.store.update(gates, {"id": draft.gate}, due_at=due_at)
+        self.log(draft, "delayed", f"rule:{rule}", due_at=due_at.isoformat())
+        return self.change(draft, note=f"delayed by {rule}")
+
     def hold_again(self, draft: Draft, actor: str, payload: dict[str, Any]) -> Draft:
         """Put the draft behind a new gate, so that no earlier decision covers it."""
         self.decide(draft, "superseded", actor)
@@ -196,7 +224,9 @@ class Drafts:
         joined = (units.c.title, units.c.url, units.c.basis.label("current_basis"))
         query = (
             sa.select(drafts, *joined, turns.c.state.label("turn_state"))
+            .add_columns(gates.c.due_at.label("gate_due_at"), gates.c.decided_by)
             .join(units, units.c.id == drafts.c.unit)
+            .join(gates, gates.c.id == drafts.c.gate)
             .outerjoin(turns, turns.c.id == drafts.c.turn)
             .where(*where)
             .order_by(drafts.c.created_at)

@@ -58,11 +58,18 @@ class Rule:
     provider: str = ""
     """The one whose facts it reads, and to whose units alone it applies."""
 
+    @property
+    def on_drafts(self) -> bool:
+        return self.when is None or self.when.pins.get("gate.kind", "draft") == "draft"
+
 
 @dataclass(frozen=True)
 class Policy:
     rules: tuple[Rule, ...] = ()
     """In order. The table's own mode comes last, as a rule without `when`."""
+
+
+HOLD_ALL = Policy((Rule("mode", "wait"),))
 
 
 def compile_approval(
@@ -98,7 +105,7 @@ def compile_approval(
         rules.append(Rule(f"rule[{index}]", rule.mode, rule.window, when, provider))
     if table.mode:
         rules.append(Rule("mode", table.mode, table.window))
-    return Policy((Rule("mode", "wait"),) if faults else tuple(rules)), faults
+    return HOLD_ALL if faults else Policy(tuple(rules)), faults
 
 
 def _window_faults(table: Approval | ApprovalRule) -> Iterator[str]:

@@ -49,26 +49,21 @@ class Gates:
     policy: Policy = field(default_factory=Policy)
 
 
-def load_gates(
-    files: Sequence[TomlFile], registry: Registry, *, unread: bool = False
-) -> tuple[Gates, list[Problem]]:
-    """Merge the layers' files, lowest first. `unread` says that one more could not be parsed.
+def load_gates(files: Sequence[TomlFile], registry: Registry) -> tuple[Gates, list[Problem]]:
+    """Merge the layers' files, lowest first.
 
-    A file with problems is left out. If it may have held back what another releases, no
-    file's approval applies, so everything waits.
+    A file with problems is left out. It may have held back what another releases, so then no
+    file's approval applies.
     """
     merged: dict[str, Any] = {}
-    gates, problems, doubtful = Gates(), [], unread
+    gates, problems = Gates(), []
     for file in files:
         data = _overlay(merged, file.data)
         try:
             gates, merged = _compile(data, file, registry), data
         except LoadError as error:
             problems += error.problems
-            # A misspelt or misplaced table may have been meant as approval.
-            doubtful |= bool(file.data.keys() - {"gates", "effects", "drafts"})
-            doubtful |= any(".approval" in problem.field for problem in error.problems)
-    return Gates(gates.names) if doubtful else gates, problems
+    return Gates(gates.names) if problems else gates, problems
 
 
 def _compile(data: Mapping[str, Any], file: TomlFile, registry: Registry) -> Gates:

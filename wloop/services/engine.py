@@ -1,7 +1,7 @@
 """The store, and everything that works on it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,11 +9,14 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from wloop.api import Refused
+from wloop.api import Refused, Unit
 from wloop.jobs.claims import Claims
 from wloop.jobs.providers import Providers
 from wloop.outbox.decisions import Outbox
-from wloop.outbox.drafts import OPEN, Draft, Drafts
+from wloop.outbox.drafts import LISTED, Draft, Drafts
+from wloop.outbox.verdicts import Tables
+from wloop.profile.approval import HOLD_ALL
+from wloop.profile.intent import Intent
 from wloop.services.declared import Declared
 from wloop.services.host import PluginHost
 from wloop.store.clock import Clock
@@ -58,12 +61,40 @@ class Engine:
         planner = Planner(
             self.declared.config, self.providers, self.repositories, sandbox(self.declared)
         )
-        return Runner(self.declared.home.state, planner, self.turns, self.outbox)
+        return Runner(self.declared.home.state, planner, self.turns, self.outbox, self._approval_of)
+
+    def _approval_of(self, intent: Intent) -> Tables:
+        """A file that was left out may have held back what the others would release."""
+        profile = self.declared.profile
+        own = HOLD_ALL if self.stands_in(intent) else intent.policy
+        broken = any(name.endswith("gates.toml") for name in profile.problems)
+        return [
+            (f"intents/{intent.name}/intent.toml:gates.approval", own),
+            ("gates.toml:approval", HOLD_ALL if broken else profile.gates.policy),
+        ]
+
+    def stands_in(self, intent: Intent) -> bool:
+        """Whether a bundled intent runs because the person's version of it does not load."""
+        return intent.origin == "bundled" and intent.name in self.declared.profile.problems
+
+    def locate(self, intent: Intent, text: str) -> Unit:
+        """The unit that a person means, among those of the providers that an intent serves."""
+        ids = [provider.id for provider in intent.providers]
+        named = [each for each in ids if text.strip().startswith(f"{each}:")] or ids
+        if len(named) == 1:
+            return self.providers.locate(named[0], text)
+        found = list(self._units(text, ids))
+        if len(found) > 1:
+            raise Refused("ambiguous", f"write {' or '.join(map(str, found))}")
+        if not found:
+            nouns = " or ".join(provider.noun for provider in intent.providers)
+            raise Refused("bad_unit", f"{text[:200]!r} does not name a {nouns}")
+        return found[0]
 
     def find_turn(self, text: str) -> Turn:
         """The turn with this id, or the latest on this unit, or with no text the latest of all."""
         found = [] if text else self.turns.latest(1)
-        found += [turn for unit in self._units(text) for turn in self.turns.latest(1, unit=unit)]
+        found += [turn for unit in self._unit_ids(text) for turn in self.turns.latest(1, unit=unit)]
         return found[0] if found else self.turns.get(text)
 
     def find_draft(self, text: str) -> Draft:
@@ -71,20 +102,26 @@ class Engine:
         try:
             return self.drafts.get(text)
         except Refused:
-            found = self.drafts.find(OPEN, turn=text)
+            found = self.drafts.find(LISTED, turn=text)
             found += [
-                each for unit in self._units(text) for each in self.drafts.find(OPEN, unit=unit)
+                each
+                for unit in self._unit_ids(text)
+                for each in self.drafts.find(LISTED, unit=unit)
             ]
             if not found:
                 raise
+        found = [draft for draft in found if draft.state != "dry_run"] or found
         if len(found) > 1:
             raise Refused("ambiguous", f"{text} has the drafts {', '.join(d.id for d in found)}")
         return found[0]
 
-    def _units(self, text: str) -> Iterator[str]:
-        for provider in self.declared.registry.providers:
+    def _unit_ids(self, text: str) -> Iterator[str]:
+        return map(str, self._units(text, self.declared.registry.providers))
+
+    def _units(self, text: str, providers: Iterable[str]) -> Iterator[Unit]:
+        for provider in providers:
             with suppress(Refused):
-                yield str(self.providers.locate(provider, text))
+                yield self.providers.locate(provider, text)
 
     def events(self, limit: int, kind: str | None) -> list[Row]:
         """The latest events, oldest first."""

@@ -1,19 +1,26 @@
 """Runs a turn in this process, and sees to it that it ends in a stated state."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from wloop.api import Refused
 from wloop.jobs.claims import Claim
 from wloop.outbox.decisions import Outbox
+from wloop.outbox.rules import Rules
+from wloop.outbox.verdicts import Tables
 from wloop.profile.context import Situation
+from wloop.profile.intent import Intent
 from wloop.store import schema
 from wloop.turns.history import Turn, Turns
 from wloop.turns.job import Job, Progress
 from wloop.turns.planning import Plan, Planner, Request
+from wloop.turns.records import leaves_drafts_to_a_person
 from wloop.turns.surroundings import Surroundings
 from wloop.turns.tools import Toolbox
+
+ENDED_WELL = ("done", "settled", "asked")
 
 
 @dataclass(frozen=True)
@@ -22,34 +29,44 @@ class Runner:
     planner: Planner
     turns: Turns
     outbox: Outbox
+    approval_of: Callable[[Intent], Tables]
 
     def run(self, request: Request, progress: Progress) -> Turn:
         """Raises if the turn could not start. Once it has, the result says how it went."""
         claims = self.turns.claims
+        rules = Rules(self.approval_of(request.intent), self.outbox, self.planner.providers)
         with claims.hold(f"{request.intent.name} of {request.unit}"):
             plan = self.planner.plan(request, progress)
             turn_id = self.turns.store.new_id(schema.turns, 12)
             with claims.hold(f"turn {turn_id}") as claim:
-                toolbox = Toolbox(
-                    turn_id,
-                    request.intent,
-                    plan.context,
-                    claim,
-                    self.outbox,
-                    self.planner.providers,
-                )
+                toolbox = Toolbox(turn_id, request.intent, plan.context, claim, rules)
+                situation = self._situation(plan, turn_id)
                 surroundings = self._surroundings(plan, turn_id)
-                turn = self._start(plan, turn_id, claim, toolbox, surroundings)
+                turn = self._start(plan, situation, claim, toolbox, surroundings)
                 state, error = "interrupted", "it was stopped"
                 try:
                     self._work(plan, turn, claim, toolbox, surroundings, progress)
-                    state, error = self._ending(plan, turn_id)
+                    state, error = self._ending(plan, situation)
                 except Exception as failure:
                     expected = isinstance(failure, Refused | OSError)
                     state, error = "failed", str(failure) if expected else repr(failure)
                 finally:
                     self.turns.end(claim, turn_id, state, error or None)
-        return self.turns.get(turn_id)
+            turn = self.turns.get(turn_id)
+            if _ended_well(turn):
+                rules.apply(turn_id, progress.step)
+        return turn
+
+    def _situation(self, plan: Plan, turn_id: str) -> Situation:
+        return Situation(
+            turn=turn_id,
+            agent=plan.agent.name,
+            unit=plan.request.unit,
+            reading=plan.context.reading,
+            inputs=plan.inputs,
+            guidance=plan.request.guidance,
+            history=self.turns.earlier(plan.request.unit),
+        )
 
     def _surroundings(self, plan: Plan, turn_id: str) -> Surroundings:
         checkout = plan.context.checkout
@@ -61,27 +78,23 @@ class Runner:
         )
 
     def _start(
-        self, plan: Plan, turn_id: str, claim: Claim, toolbox: Toolbox, around: Surroundings
+        self, plan: Plan, situation: Situation, claim: Claim, toolbox: Toolbox, around: Surroundings
     ) -> Turn:
         request, context, store = plan.request, plan.context, self.turns.store
         intent, unit, checkout = request.intent, request.unit, context.checkout
-        instructions = intent.render(
-            Situation(
-                turn=turn_id,
-                agent=plan.agent.name,
-                unit=unit,
-                reading=context.reading,
-                inputs=plan.inputs,
-                guidance=request.guidance,
-                history=self.turns.earlier(unit),
-            )
-        )
+        turn_id, instructions = situation.turn, intent.render(situation)
+        effects = self.planner.providers.registry.effects
+        ours = [
+            name
+            for name in intent.manifest.effects
+            if effects[name].provider in (unit.provider, "any")
+        ]
         session, now = str(uuid.uuid4()), store.clock.now()
         with claim.write():
             store.insert(
                 schema.workspaces,
                 id=turn_id,
-                kind=intent.manifest.workspace,
+                kind=intent.workspace_kind,
                 unit=str(unit),
                 path=str(around.workspace),
                 repo=checkout and checkout.repo,
@@ -93,7 +106,7 @@ class Runner:
                 id=session,
                 agent=plan.agent.name,
                 driver=plan.driver.name,
-                title=intent.manifest.session.title,
+                title=intent.manifest.session.title if intent.manifest.session else intent.name,
                 home=str(around.home),
                 created_at=now,
             )
@@ -118,9 +131,7 @@ class Runner:
                 started_at=now,
             )
             store.log("turn.started", turn_id, str(unit), request.origin, intent=intent.name)
-            self.planner.providers.apply(
-                intent.manifest.effects, unit, context.reading.basis, turn_id
-            )
+            self.planner.providers.apply(ours, unit, context.reading.basis, turn_id)
         return self.turns.get(turn_id)
 
     def _work(
@@ -157,7 +168,16 @@ class Runner:
             )
             plan.driver.run(job)
 
-    def _ending(self, plan: Plan, turn_id: str) -> tuple[str, str]:
-        if plan.request.intent.manifest.record and not self.turns.get(turn_id).record:
+    def _ending(self, plan: Plan, situation: Situation) -> tuple[str, str]:
+        if plan.request.intent.owes_record(situation) and not self.turns.get(situation.turn).record:
             return "unrecorded", "the agent stopped without saying how its turn ended"
         return "done", ""
+
+
+def _ended_well(turn: Turn) -> bool:
+    # An agent can record `done` and then crash, which leaves the state and sets the error.
+    return (
+        turn.state in ENDED_WELL
+        and not turn.error
+        and not leaves_drafts_to_a_person(turn.record or {})
+    )

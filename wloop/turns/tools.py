@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field, create_model
 from wloop.api import Program, Refused, TurnContext
 from wloop.jobs.calls import call
 from wloop.jobs.claims import Claim
-from wloop.jobs.providers import Providers
 from wloop.lang.validation import not_one_of
-from wloop.outbox.decisions import Outbox
+from wloop.outbox.drafts import LISTED
 from wloop.outbox.payloads import parse, settle
+from wloop.outbox.rules import Rules
 from wloop.profile.intent import Intent
 from wloop.store.schema import turns
 from wloop.turns.records import record_model
@@ -55,16 +55,23 @@ class Toolbox:
         intent: Intent,
         context: TurnContext,
         claim: Claim,
-        outbox: Outbox,
-        providers: Providers,
+        rules: Rules,
     ) -> None:
         self._turn_id = turn_id
         self._intent = intent
         self._context = context
         self._claim = claim
-        self._outbox = outbox
-        self._providers = providers
-        self._deliveries = {each.name: each for each in intent.provider.deliveries}
+        self._rules = rules
+        self._outbox = rules.outbox
+        self._providers = rules.providers
+        registry = rules.providers.registry
+        provider = registry.providers[context.unit.provider]
+        self._deliveries = {each.name: each for each in provider.deliveries}
+        self._effects = [
+            name
+            for name in intent.manifest.drafts.allowed_effects
+            if registry.effects[name].provider in (provider.id, "any")
+        ]
         self._writing = threading.Lock()
         self._ended = False
         self.record = record_model(intent.manifest.record)
@@ -76,8 +83,8 @@ class Toolbox:
             self.tools["draft_withdraw"] = Tool(
                 "Take back a draft that you proposed.", Withdraw, self._withdraw
             )
-        everyones = providers.registry.programs.values()
-        self.programs = [each for each in everyones if each.provider == intent.provider.id]
+        everyones = registry.programs.values()
+        self.programs = [each for each in everyones if each.provider == provider.id]
         for program in self.programs:
             self.tools[program.name] = Tool(program.doc, Arguments, partial(self._run, program))
 
@@ -97,9 +104,12 @@ class Toolbox:
             "delivery": (Literal[tuple(self._deliveries)], ...),
             "payload": (reduce(or_, [each.proposal or each.payload for each in deliveries]), ...),
         }
-        if effects := self._intent.manifest.drafts.allowed_effects:
+        if effects := self._effects:
             fields["effects"] = (list[Literal[tuple(effects)]], [])  # type: ignore[misc]
-        description = "Propose a draft. Nothing is published: a person approves, edits or drops it."
+        description = (
+            "Propose a draft. After the turn a person, or a rule of theirs, decides whether it is "
+            "published, so withdraw any that you do not mean."
+        )
         description += "".join(f"\n{each.name}: {each.doc}" for each in deliveries)
         return Tool(description, create_model("Propose", **fields), self._propose)
 
@@ -123,7 +133,7 @@ class Toolbox:
             raise Refused(
                 "invalid", f"delivery: {not_one_of(asked.delivery, list(self._deliveries))}"
             )
-        allowed = self._intent.manifest.drafts.allowed_effects
+        allowed = self._effects
         if unknown := [name for name in asked.effects if name not in allowed]:
             raise Refused("invalid", f"effects: {not_one_of(unknown[0], allowed)}")
         payload = settle(self._deliveries[asked.delivery], asked.payload, self._context)
@@ -143,6 +153,7 @@ class Toolbox:
                 turn=self._turn_id,
                 proposer=f"intent:{self._intent.name}",
             )
+            draft = self._rules.admit(draft, self._context.reading)
         return {
             "id": draft.id,
             "state": draft.state,
@@ -154,7 +165,7 @@ class Toolbox:
                 }
                 for p in parts
             ],
-            "your_other_drafts": [each.id for each in earlier if each.state == "held"],
+            "your_other_drafts": [each.id for each in earlier if each.state in LISTED],
         }
 
     def _withdraw(self, arguments: Json) -> Json:

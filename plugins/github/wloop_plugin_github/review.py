@@ -114,6 +114,9 @@ class Review(Payload, frozen=True):
             parts.append(Part(name="omitted", label=label, text="\n".join(named)))
         return parts
 
+    def needs_person(self) -> str:
+        return "only you can approve a pull request" if self.verdict == "APPROVE" else ""
+
     def _remark(self) -> str:
         if self.own:
             return "(the only one that GitHub allows on your own pull request)"
