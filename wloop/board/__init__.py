@@ -1,0 +1,1 @@
+"""Rows, and the actions that each offers."""

@@ -1,0 +1,67 @@
+"""The action catalog, for every surface."""
+
+from typing import TYPE_CHECKING
+
+from wloop.api import Reading, Refused, Unit
+from wloop.board.actions import Catalog
+from wloop.board.catalog import Board
+from wloop.board.rows import Row, row_of
+from wloop.lang.problems import Problem
+from wloop.profile.intent import Intent
+from wloop.profile.locales import system_language
+from wloop.services.declared import Declared
+
+if TYPE_CHECKING:
+    from wloop.services.engine import Engine
+
+
+def catalog_problems(declared: Declared) -> list[Problem]:
+    """Those of actions.toml and of the translations."""
+    return Board(declared.profile, declared.registry).problems
+
+
+def language(declared: Declared) -> str:
+    return declared.config.settings.ui.locale or system_language()
+
+
+def row(engine: "Engine", unit: Unit, reading: Reading) -> Row:
+    return row_of(engine.declared.registry.provider(unit.provider), unit, reading, engine.drafts)
+
+
+def catalog(declared: Declared, row: Row, *, locale: str = "") -> Catalog:
+    """With no locale, nothing is translated."""
+    return Board(declared.profile, declared.registry).catalog(row, locale=locale)
+
+
+def require_offered(engine: "Engine", intent: Intent, unit: Unit, reading: Reading) -> None:
+    """Refuse a turn as its row would. An intent with no row can always be run by hand."""
+    if intent.has_row:
+        catalog(engine.declared, row(engine, unit, reading)).request(intent.name)
+
+
+def find_unit(engine: "Engine", text: str) -> Unit:
+    """The unit that a key or an address names, whichever provider's it is."""
+    registry = engine.declared.registry
+    if note := engine.declared.missing_provider:
+        raise Refused("no_provider", note)
+    named, colon, _ = text.strip().partition(":")
+    if colon and named in registry.providers:
+        return engine.providers.locate(named, text)
+    found, refusals = [], []
+    for provider in registry.providers:
+        try:
+            found.append(engine.providers.locate(provider, text))
+        except Refused as error:
+            refusals.append(error)
+    if len(found) > 1:
+        raise Refused("ambiguous", f"that could be {' or '.join(map(str, found))}; say which")
+    if found:
+        return found[0]
+    # A provider that knows the form of the address says best what is wrong with it.
+    if telling := [error for error in refusals if error.code != "bad_unit"]:
+        raise telling[0]
+    raise Refused(
+        "bad_unit",
+        f"{text[:200]!r} names no unit; give a URL, or PROVIDER:KEY "
+        f"with one of {', '.join(registry.providers)}",
+    )
