@@ -1,14 +1,14 @@
 """The top-level command: wloop's own commands, then intents, then the plugins' commands."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from wloop.api import Refused
-from wloop.cli import about, log, outbox, profile, turn
+from wloop.api import Command, Refused
+from wloop.cli import about, log, outbox, profile, scaffolding, turn, why
+from wloop.cli.intents import intent_command, is_command
 from wloop.cli.output import new_app
 from wloop.lang.problems import LoadError
 from wloop.lang.text import one_line
@@ -26,48 +26,55 @@ class Root(TyperGroup):
         return Declared()
 
     def list_commands(self, ctx: Any) -> list[str]:
-        added = [*self._declared.profile.intents, *self._declared.registry.commands]
-        return list(dict.fromkeys([*added, *super().list_commands(ctx)]))
+        declared = self._declared
+        intents = [name for name, each in declared.profile.intents.items() if is_command(each)]
+        return list(dict.fromkeys([*intents, *declared.registry.commands, *self.commands]))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        from wloop.cli.intents import intent_command
-
         if own := super().get_command(ctx, cmd_name):
             return own
         declared = self._declared
-        if cmd_name not in COMMANDS and (intent := declared.profile.intents.get(cmd_name)):
-            return intent_command(declared, intent)
-        if command := declared.registry.commands.get(cmd_name):
-            return _plugin_command(command.name, command.summary, command.load)
-        return None
+        if cmd_name not in COMMANDS:
+            intent = declared.profile.intents.get(cmd_name)
+            if intent and is_command(intent):
+                return intent_command(declared, intent)
+            if cmd_name in declared.profile.disabled:
+                return None
+        command = declared.registry.commands.get(cmd_name)
+        return plugin_command(command) if command else None
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
             self._explain_absence(ctx, args[0])
         return super().resolve_command(ctx, args)
 
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        if note := self._declared.missing_provider:
-            formatter.write(f"\nNote: {one_line(note)}\n")
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        from wloop.cli.overview import overview
+
+        formatter.write(overview())
 
     def _explain_absence(self, ctx: Any, name: str) -> None:
         from wloop.lang.suggest import did_you_mean
 
-        if problems := self._declared.profile.problems.get(name):
-            raise LoadError(problems)
+        profile = self._declared.profile
+        if name in profile.disabled:
+            raise LoadError(profile.problems[name])
         hint = did_you_mean(name, self.list_commands(ctx))
         if name in ("approve", "discard", "edit", "retry"):
             hint = f"; did you mean outbox {name}?"
-        if note := self._declared.missing_provider:
+        if intent := profile.intents.get(name):
+            hint = f": it {'is a builder' if intent.is_builder else 'has user_facing = false'}"
+        elif note := self._declared.missing_provider:
             raise Refused("no_provider", f"there is no command {name}: {note}")
         ctx.fail(one_line(f"there is no command {name}{hint}"))
 
 
-def _plugin_command(name: str, summary: str, load: Callable[[], Callable[..., None]]) -> Any:
+def plugin_command(command: Command) -> Any:
     from wloop.jobs.calls import call
 
+    name, summary = command.name, command.summary
     try:
-        function = call(f"the command {name}", load)
+        function = call(f"the command {name}", command.load)
     except Refused as error:
         broken = error
 
@@ -85,7 +92,7 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-app = new_app(cls=Root)
+app = new_app(cls=Root, add_completion=True)
 
 
 @app.callback()
@@ -101,6 +108,8 @@ app.add_typer(outbox.app, name="outbox")
 app.add_typer(turn.app, name="turn")
 app.add_typer(about.plugin_app, name="plugin")
 app.add_typer(profile.app, name="profile")
+app.add_typer(scaffolding.app, name="intent")
 app.command()(log.log)
+app.command()(why.why)
 app.command()(about.doctor)
 app.command()(about.version)

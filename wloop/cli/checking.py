@@ -5,12 +5,15 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wloop.cli.output import say, say_json, say_table, tell, when
 from wloop.profile.home import Home
+
+if TYPE_CHECKING:
+    from wloop.lang.problems import Problem
 
 
 def check(
@@ -34,40 +37,49 @@ def check(
         if not directory.is_dir():
             raise Refused("no_profile", f"{directory} is not a directory")
         home = replace(home, profile=directory.resolve())
-    raise typer.Exit(_watch(home, as_json) if watch else _report(home, as_json, compact=False))
+    raise typer.Exit(bool(_watch(home, as_json) if watch else _once(home, as_json)))
 
 
-def _watch(home: Home, as_json: bool) -> bool:
+def _once(home: Home, as_json: bool) -> list["Problem"]:
+    states, problems = _examine(home)
+    if as_json:
+        say_json([asdict(problem) for problem in problems])
+    else:
+        _print(states, problems)
+    return problems
+
+
+def _watch(home: Home, as_json: bool) -> list["Problem"] | None:
     import watchfiles
 
     home.profile.mkdir(parents=True, exist_ok=True)
-    failed = None
+    problems = None
     with suppress(KeyboardInterrupt):
         # The first check waits for a timeout, by when the watch is set and no edit can be missed.
         for changes in watchfiles.watch(home.profile, rust_timeout=200, yield_on_timeout=True):
-            if changes or failed is None:
-                failed = _report(home, as_json, compact=True)
+            if changes or problems is None:
+                states, problems = _examine(home)
+                if as_json:
+                    print(json.dumps([asdict(problem) for problem in problems]), flush=True)
+                else:
+                    _print(states, problems)
                 tell(f"Checked at {when(datetime.now().astimezone())}. Watching {home.profile}")
-    return bool(failed)
+    return problems
 
 
-def _report(home: Home, as_json: bool, *, compact: bool) -> bool:
-    """Print one check, and return whether it failed."""
+def _examine(home: Home) -> tuple[dict[str, str], list["Problem"]]:
     from wloop.services.checkup import all_problems, standings
     from wloop.services.declared import Declared
 
     declared = Declared(home)
-    problems = all_problems(declared)
-    if as_json and compact:
-        print(json.dumps([asdict(problem) for problem in problems]), flush=True)
-    elif as_json:
-        say_json([asdict(problem) for problem in problems])
-    else:
-        if rows := standings(declared).items():
-            say_table(["INTENT", "STATE"], rows)
-            say()
-        for problem in problems:
-            say((str(problem), "red"))
-        if not problems:
-            say(("No problems.", "green"))
-    return bool(problems)
+    return standings(declared), all_problems(declared)
+
+
+def _print(states: dict[str, str], problems: list["Problem"]) -> None:
+    if states:
+        say_table(["INTENT", "STATE"], states.items())
+        say()
+    for problem in problems:
+        say((str(problem), "red"))
+    if not problems:
+        say(("No problems.", "green"))

@@ -9,6 +9,7 @@ INTERRUPTED = (
     "interrupted. Drafts and saved edits are kept, and a send that had begun may have arrived; "
     "`wloop outbox list` shows where each stands"
 )
+COMPLETIONS = {f"complete_{shell}": shell for shell in ("bash", "zsh", "fish")}
 
 
 def main() -> None:
@@ -28,7 +29,29 @@ def main() -> None:
 
 
 def run(argv: list[str]) -> None:
-    """Run a command and exit. typer does the exiting unless there is a failure to print."""
+    """Run a command and exit. The main help and completion do without typer and the plugins."""
+    if shell := COMPLETIONS.get(os.environ.get("_WLOOP_COMPLETE", "")):
+        from wloop.cli.completion import complete
+
+        sys.exit(complete(shell))
+    if argv in (["-h"], ["--help"]):
+        from wloop.cli.overview import overview
+
+        _print_to_pipe(overview())
+        sys.exit(0)
+    _dispatch(argv)
+
+
+def _print_to_pipe(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would try the pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _dispatch(argv: list[str]) -> None:
+    """typer does the exiting unless there is a failure to print."""
     from wloop.api import Refused
     from wloop.cli.app import app
     from wloop.lang.problems import LoadError

@@ -2,11 +2,16 @@
 
 from wloop.lang.problems import LoadError, Problem
 from wloop.profile.intent import Intent
+from wloop.services.catalog import catalog_problems
 from wloop.services.declared import Declared
 
 
 def all_problems(declared: Declared) -> list[Problem]:
-    return sorted({*declared.profile.all_problems, *_config_problems(declared)})
+    return sorted({*profile_problems(declared), *_config_problems(declared)})
+
+
+def profile_problems(declared: Declared) -> list[Problem]:
+    return sorted({*declared.profile.all_problems, *catalog_problems(declared)})
 
 
 def _config_problems(declared: Declared) -> list[Problem]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wloop.api import Check, Diagnoser, Reader, Refused
 from wloop.jobs.calls import call
+from wloop.services.checkup import profile_problems, standings
 from wloop.services.declared import Declared
 from wloop.services.engine import Engine, sandbox
 from wloop.turns.confinement import choose
@@ -67,12 +68,15 @@ def _plugins(declared: Declared) -> Iterator[Check]:
 def _intents(declared: Declared) -> Iterator[Check]:
     profile = declared.profile
     yield Check(name="intents", detail=", ".join(profile.intents) or "none")
+    fix = f"correct it in {declared.home.profile}"
+    states = standings(declared)
     for name, problems in profile.problems.items():
-        state = "running as bundled" if name in profile.intents else "disabled"
-        detail = "\n".join([state, *map(str, problems)])
-        yield Check(
-            name=f"intent {name}", detail=detail, fix=f"correct it in {declared.home.profile}"
-        )
+        if name in states:
+            detail = "\n".join([states[name], *map(str, problems)])
+            yield Check(name=f"intent {name}", detail=detail, fix=fix)
+    told = {problem for name in states for problem in profile.problems.get(name, ())}
+    if others := [problem for problem in profile_problems(declared) if problem not in told]:
+        yield Check(name="profile", detail="\n".join(map(str, others)), fix=fix)
 
 
 def _store(engine: Engine) -> Check:

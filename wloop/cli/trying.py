@@ -1,0 +1,74 @@
+"""`wloop profile try`: the instructions that a turn on a real unit would get."""
+
+from itertools import takewhile
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from wloop.cli.intents import flag_parameters, offered
+from wloop.cli.output import AsJson, person, say_json
+from wloop.cli.showing import guide_json, say_guide, warn_of_problems
+from wloop.lang.text import visible
+
+DEFAULT_INTENT = "review"
+
+
+class WithIntentFlags(TyperCommand):
+    """Which flags exist depends on --intent, so that is read before the rest is parsed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from wloop.services.declared import Declared
+
+        if args in (["-h"], ["--help"]):
+            return super().parse_args(ctx, args)
+        declared = Declared()
+        intent = declared.turn_intent(_named_intent(args))
+        inputs = {n: i for n, i in offered(intent, "cli", "try").items() if i.flag != "--intent"}
+        self.params = [*self.params, *flag_parameters(inputs)]
+        rest = super().parse_args(ctx, args)
+        ctx.obj = declared, {name: ctx.params.pop(f"input_{name}") for name in inputs}
+        return rest
+
+
+def _named_intent(args: list[str]) -> str:
+    name = DEFAULT_INTENT
+    words = takewhile(lambda word: word != "--", args)
+    for word in words:
+        if word == "--intent":
+            name = next(words, name)
+        elif word.startswith("--intent="):
+            name = word.partition("=")[2]
+    return name
+
+
+def try_intent(
+    ctx: typer.Context,
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="The unit's URL or key.")],
+    guidance: Annotated[
+        list[str] | None, typer.Argument(metavar="GUIDANCE", help="As for the intent's command.")
+    ] = None,
+    name: Annotated[
+        str, typer.Option("--intent", metavar="NAME", help="Its flags are accepted too.")
+    ] = DEFAULT_INTENT,
+    as_json: AsJson = False,
+) -> None:
+    """Print the instructions for a real unit. No agent runs and no turn is stored."""
+    from wloop.cli.progress import TerminalProgress
+    from wloop.services.engine import Engine
+    from wloop.turns.planning import Request
+
+    declared, inputs = ctx.obj
+    intent = declared.turn_intent(name)
+    warn_of_problems(declared, [name])
+    with Engine(declared) as engine, TerminalProgress() as progress:
+        unit = engine.locate(intent, target)
+        text = " ".join(guidance or ())
+        request = Request(intent=intent, unit=unit, origin=person(), inputs=inputs, guidance=text)
+        situation = engine.runner.planner.preview(request, progress)
+    guide, instructions = guide_json(intent.guide(situation)), intent.render(situation)
+    if as_json:
+        say_json({"id": name, "unit": str(unit), **guide, "instructions": instructions})
+    else:
+        say_guide(guide, err=True)
+        print(visible(instructions), end="")

@@ -1,0 +1,82 @@
+"""Writes an intent's first files into the person's profile, and never over one that exists."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+
+from wloop.api import Refused
+from wloop.lang.suggest import did_you_mean
+from wloop.profile.files import intent_files, stem
+from wloop.profile.names import fault_in_name
+from wloop.profile.schema import json_schema
+from wloop.services.declared import Declared
+
+SCAFFOLD = Path(__file__).with_name("scaffold")
+
+
+@dataclass(frozen=True)
+class Written:
+    written: list[Path] = field(default_factory=list)
+    kept: list[Path] = field(default_factory=list)
+
+
+def new_intent(declared: Declared, name: str) -> Written:
+    if fault := fault_in_name(name):
+        raise Refused("bad_name", fault)
+    if declared.missing_provider:
+        raise Refused("no_provider", declared.missing_provider)
+    folder = declared.home.profile / "intents" / name
+    if os.path.lexists(folder):
+        raise Refused("exists", f"{folder} already exists")
+    if name in _bundled(declared):
+        raise Refused("exists", f"{name} is bundled; to change it, run: wloop intent eject {name}")
+    if name in declared.profile.intents or name in declared.profile.disabled:
+        raise Refused("exists", f"{declared.home.profile} already has an intent {name}")
+    words = {"label": name.replace("-", " ").capitalize(), "title": re.sub("[^a-z]", "", name)[:12]}
+    files = {
+        folder / file: Template((SCAFFOLD / file).read_text("utf-8")).substitute(words).encode()
+        for file in ("intent.toml", "instructions.md.j2")
+    }
+    schema = json.dumps(json_schema("intent", declared.registry), indent=2)
+    return _write({**files, folder.with_name("intent.schema.json"): f"{schema}\n".encode()})
+
+
+def eject_intent(declared: Declared, name: str) -> Written:
+    bundled = _bundled(declared)
+    if name not in bundled:
+        hint = did_you_mean(name, bundled) or f"; these are: {', '.join(bundled) or 'none'}"
+        raise Refused("no_intent", f"{name} is not a bundled intent{hint}")
+    folder = declared.home.profile / "intents" / name
+    # A file of the person's in the other dialect already stands for the bundled one.
+    theirs = {stem(path.name): path for path in folder.glob("[!.]*")}
+    result = _write(
+        {
+            theirs.get(stem(file), folder / file): source.read_bytes()
+            for file, source in sorted(bundled[name].items())
+        }
+    )
+    if not result.written:
+        raise Refused("exists", f"{folder} already overrides every file of {name}")
+    return result
+
+
+def _bundled(declared: Declared) -> Mapping[str, Mapping[str, Path]]:
+    return intent_files(layer for layer in declared.profile.layers if not layer.yours)
+
+
+def _write(files: Mapping[Path, bytes]) -> Written:
+    result = Written()
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            result.kept.append(path)
+        else:
+            result.written.append(path)
+    return result
