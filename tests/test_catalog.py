@@ -149,8 +149,9 @@ def test_a_role_that_was_taken_over_loses_its_row(wloop, pull, intent):
     assert (found.get("review").shortcut, found.request("ask").shortcut) == ("", "V")
 
 
-def test_a_confirmation_that_fails_on_a_real_row_is_still_asked(wloop, pull, intent):
-    intent('action.confirm = "{{if eq .pr.author `contributor`}}{{index .pr.nudge.who 99}}{{end}}"')
+def test_a_confirmation_that_fails_on_a_real_row_is_still_asked(wloop, draft, intent):
+    in_no_sample = "ne .row.review_workspace .row.question"
+    intent('action.confirm = "{{if ' + in_no_sample + '}}{{index .pr.slug 99}}{{end}}"')
 
     action = catalog(wloop).request("ask")
 

@@ -30,6 +30,7 @@ def row_of(provider: Provider, unit: Unit, reading: Reading, drafts: Drafts) -> 
     kinds = {workspace.kind for workspace in linked}
     facts = unit_facts(provider, unit, reading) | {
         "now": store.clock.now(),
+        "row.yours": reading.yours or "author" in kinds,
         "row.question": "asked" in newest.values(),
         "row.review_workspace": "review" in kinds,
         "row.author_workspace": "author" in kinds,

@@ -18,7 +18,7 @@ COLOURS = {"offered": "green", "disabled": "yellow", "absent": "dim"}
 def why(
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="A URL, a key or PROVIDER:KEY.")],
     action: Annotated[
-        str, typer.Argument(metavar="[ACTION]", help="Only this action.", show_default=False)
+        str, typer.Argument(metavar="ACTION", help="Only this action.", show_default=False)
     ] = "",
     as_json: AsJson = False,
 ) -> None:
