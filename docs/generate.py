@@ -1,4 +1,4 @@
-"""Writes the reference pages from the models: `python docs/generate.py`. A test keeps them fresh."""
+"""Writes the reference pages from the models. A test checks that they are fresh."""
 
 import json
 from collections.abc import Iterator
@@ -19,8 +19,10 @@ FILES = {
 }
 NOTICE = "<!-- Written by docs/generate.py. -->"
 KEYS = """Every key of a profile's files. `wloop profile schema` prints the same as JSON Schema.
-[Intents](intents.md) says which keys take effect today, and [Actions](actions.md) covers actions.toml."""
-FACTS = """What predicates and inline templates read. A fact that is not known reads as its type's zero.
+[Intents](intents.md) says which of them take effect today, and
+[Actions](actions.md) covers actions.toml."""
+FACTS = """What predicates and inline templates read.
+A fact that is not known reads as its type's zero.
 
 | Slot | Read by |
 |---|---|
@@ -29,8 +31,8 @@ FACTS = """What predicates and inline templates read. A fact that is not known r
 | name | `session.name`, `workspace.name` and `session_name` |
 | workflow | `why` and `[[refuse]]`. Every fact of a provider is in this slot. |
 
-An intent reads a provider's facts only if it serves that provider alone. [Approval rules](approval.md)
-read them in any intent, except those marked untrusted."""
+An intent reads a provider's facts only if it serves that provider alone.
+[Approval rules](approval.md) read them in any intent, except those marked untrusted."""
 
 
 def pages(registry: Registry) -> dict[str, str]:

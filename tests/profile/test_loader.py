@@ -61,7 +61,8 @@ def test_a_go_intent_starts_a_turn_that_asks(wloop, pull):
         body=BODY + "On {{.Inputs.topic}} in {{.PR.Slug}}",
     )
     wloop.agent(
-        "report(prompt=PROMPT); end('asked', resume='x', question={'kind': 'free', 'text': 'Why 3?'})"
+        "report(prompt=PROMPT)\n"
+        "end('asked', resume='x', question={'kind': 'free', 'text': 'Why 3?'})"
     )
 
     result = wloop.run("ask", pull.url, "--topic", "the cap", code=0)
@@ -79,7 +80,7 @@ def test_mistakes_of_every_stage_come_out_together(wloop):
     found = problems(wloop)
 
     assert [line.removeprefix("intents/ask/") for line in found if "role" not in line] == [
-        "instructions.md.tmpl:5:10: inputs.nope is not declared",
+        "instructions.md.tmpl:5:9: inputs.nope is not declared",
         "intent.toml:4:10: sesion: unknown key; did you mean session?",
         "intent.toml:7:15: action.when: 13: unknown field pr.mien; did you mean pr.mine?",
     ]

@@ -1,4 +1,4 @@
-"""The loader's conformance cases. They live outside the project, so they run only where they are."""
+"""The loader's conformance cases. They live outside the project, and run where they are."""
 
 import importlib.util
 import tomllib

@@ -3,6 +3,7 @@
 import sys
 import termios
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from wloop.api import Refused, Unit
@@ -14,6 +15,7 @@ from wloop.cli.turn import turn_json
 from wloop.outbox.drafts import APPROVED, OPEN, Draft
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
+from wloop.services.catalog import require_offered
 from wloop.services.declared import Declared
 from wloop.services.engine import Engine
 from wloop.turns.history import Turn
@@ -43,7 +45,13 @@ def run_intent(
         if not _wants_another(engine, intent, unit, asking):
             return
         request = Request(
-            intent=intent, unit=unit, origin=person(), inputs=inputs, guidance=guidance, agent=agent
+            intent=intent,
+            unit=unit,
+            origin=person(),
+            inputs=inputs,
+            guidance=guidance,
+            agent=agent,
+            admit=partial(require_offered, engine, intent, unit),
         )
         with TerminalProgress() as progress:
             turn = runner.run(request, progress)

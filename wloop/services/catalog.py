@@ -34,8 +34,8 @@ def catalog(declared: Declared, row: Row, *, locale: str = "") -> Catalog:
 
 
 def require_offered(engine: "Engine", intent: Intent, unit: Unit, reading: Reading) -> None:
-    """Refuse a turn as its row would. An intent with no row can always be run by hand."""
-    if intent.has_row:
+    """Refuse a turn as its row would. One that no row offers to the CLI can always be run."""
+    if intent.has_row and intent.manifest.action and "cli" in intent.manifest.action.surfaces:
         catalog(engine.declared, row(engine, unit, reading)).request(intent.name)
 
 

@@ -54,8 +54,13 @@ class Planner:
         reading = self.providers.read(unit)
         if refusal := request.intent.refusal(unit, reading):
             raise Refused("refused", refusal)
-        if request.admit:
+        inputs = request.intent.manifest.inputs
+        taking_over = any(value and inputs[name].before for name, value in request.inputs.items())
+        if request.admit and not taking_over:
             request.admit(reading)
+        if request.intent.manifest.owner_only and not (reading.yours or taking_over):
+            flags = "".join(f"; add {each.flag}" for each in inputs.values() if each.before)
+            raise Refused("owner_only", f"{unit.key} is not yours{flags}")
         confinement, sandboxed = choose(self.config.settings.sandbox.mode, self.sandbox)
         checks = [call(f"the {driver.name} driver", lambda: driver.check(agent)), sandboxed]
         for check in checks:
@@ -67,11 +72,11 @@ class Planner:
                 progress.step(f"Note: {check.detail}. `wloop doctor` has the fix.")
         if request.intent.manifest.start_line:
             progress.step(request.intent.manifest.start_line)
-        context, inputs = self._gather(request, reading, progress)
+        context, values = self._gather(request, reading, progress)
         return Plan(
             request=request,
             context=context,
-            inputs=inputs,
+            inputs=values,
             agent=agent,
             driver=driver,
             confinement=confinement,

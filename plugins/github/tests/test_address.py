@@ -37,11 +37,12 @@ def test_a_self_review_adds_the_review_judgment(wloop, repo):
     assert "Distrust every retry loop." in instructions("--self-review")
 
 
-def test_on_someone_elses_pull_request_the_agent_is_told_to_stop(wloop, pull):
-    wloop.agent("")
+def test_someone_elses_pull_request_has_to_be_taken_over(wloop, pull):
+    wloop.agent("end()")
+    assert "is not yours; add --take-over" in wloop.run("address", pull.url).line
+    assert wloop.json("turn", "list") == []
 
-    wloop.json("address", pull.url)
+    wloop.json("address", pull.url, "--take-over")
+    assert "draft_propose" in wloop.json("turn", "show")["instructions"]
 
-    instructions = wloop.json("turn", "show")["instructions"]
-    assert "address --take-over acme/api#7" in instructions
-    assert "draft_propose" not in instructions
+    assert "--take-over" in wloop.run("address", pull.url).line

@@ -9,7 +9,12 @@ from wloop_plugin_task.samples import SAMPLES
 
 @pytest.mark.parametrize(
     ("text", "key"),
-    [("3FA85F645717", "3fa85f645717"), ("3fa85f", None), ("write the doc", None), ("", None)],
+    [
+        ("t-3FA85F6457174562", "t-3fa85f6457174562"),
+        ("3fa85f", None),
+        ("write the doc", None),
+        ("", None),
+    ],
 )
 def test_keys(text, key):
     assert parse_key(text) == key
@@ -18,7 +23,7 @@ def test_keys(text, key):
 def test_a_sample_is_referred_to_by_its_key():
     for sample in SAMPLES:
         assert sample.ref == f"task:{parse_key(sample.facts.id)}"
-        assert sample.short == sample.facts.id[:6]
+        assert sample.short == sample.facts.id[2:8]
 
 
 @pytest.mark.parametrize(("name", "folder"), [("task.nudged", "nudged"), ("unit.closed", "closed")])

@@ -18,8 +18,8 @@ class Tasks:
 
 
 def parse_key(text: str) -> str | None:
-    """A task's key is its id: 12 hex digits."""
-    return text.lower() if re.fullmatch("[0-9a-fA-F]{12}", text) else None
+    """A task's key is its id: `t-` and 16 hex digits."""
+    return text.lower() if re.fullmatch("t-[0-9a-fA-F]{16}", text) else None
 
 
 def _noting(name: str, doc: str, folder: str) -> Effect:

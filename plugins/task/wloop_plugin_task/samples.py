@@ -22,7 +22,7 @@ def _sample(facts: TaskFacts, notes: str) -> Reading:
 SAMPLES = [
     _sample(
         TaskFacts.model_construct(
-            id="3fa85f645717",
+            id="t-3fa85f6457174562",
             short_id="3fa85f",
             title="Get the upload retries merged",
             repo="acme/api",
@@ -54,7 +54,7 @@ SAMPLES = [
     ),
     _sample(
         TaskFacts.model_construct(
-            id="b7e23ec29af2",
+            id="t-b7e23ec29af22b0b",
             short_id="b7e23e",
             title="Write up the upload outage",
             captured_by_user=True,
