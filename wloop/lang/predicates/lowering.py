@@ -89,6 +89,12 @@ def _shortcut(node: Apply, level: int) -> Closure | None:
         case _ if level:
             # In a loop, the length of anything else that is read has to be counted.
             return None
+        case [Fact(type=kind, name=name), Constant(value=value)] if kind in CONVERTED:
+            convert, missing = CONVERTED[kind]
+            return lambda values, frame: function(convert(values.get(name) or missing), value)
+        case [Constant(value=value), Fact(type=kind, name=name)] if kind in CONVERTED:
+            convert, missing = CONVERTED[kind]
+            return lambda values, frame: function(value, convert(values.get(name) or missing))
         case [Fact(type=kind, name=name)] if kind in ZEROS:
             zero = ZEROS[kind]
             return lambda values, frame: function(values.get(name) or zero)
@@ -115,6 +121,16 @@ def _operand(node: Node, level: int) -> Closure:
     run = _lower(node, level)
     if not level or not (node.type == STRING or node.type.item):
         return run
+    if isinstance(node, Variable):
+        slot = node.level
+
+        def counted_item(values: Values, frame: Any) -> Any:
+            value = frame[slot]
+            if len(value) >= ITEMS_PER_STEP:
+                frame[0] -= len(value) // ITEMS_PER_STEP
+            return value
+
+        return counted_item
 
     def counted(values: Values, frame: Any) -> Any:
         value = run(values, frame)

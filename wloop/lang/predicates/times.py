@@ -34,7 +34,9 @@ def from_timedelta(delta: timedelta) -> int:
 
 
 def from_datetime(moment: datetime) -> int:
-    return from_timedelta(moment - EPOCH)
+    # Spelt out, since a second call would double the cost of reading a timestamp.
+    delta = moment - EPOCH
+    return (delta.days * 86400 + delta.seconds) * SECOND + delta.microseconds * 1000
 
 
 def read_duration(text: object) -> int:
