@@ -7,7 +7,7 @@ from functools import lru_cache
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.templates.functions import FUNCTIONS
 from wloop.lang.templates.go.program import load_go
-from wloop.lang.templates.limits import MAX_SOURCE
+from wloop.lang.templates.limits import MAX_SOURCE, TOO_DEEP_FOR_PYTHON, TOO_NESTED
 from wloop.lang.templates.run import Callee, Run, find
 from wloop.lang.templates.source import Fault, Program, Source
 from wloop.lang.templates.values import to_bytes
@@ -117,9 +117,12 @@ def _parsed(source: Source) -> Program:
 def _load(text: str, dialect: str) -> Program:
     if len(text) > MAX_SOURCE:
         raise Fault(f"the template is longer than {MAX_SOURCE:,} characters")
-    if dialect == "go":
-        return load_go(text)
-    # Importing jinja2 takes longer than most commands do.
-    from wloop.lang.templates.jinja.program import load_jinja
+    try:
+        if dialect == "go":
+            return load_go(text)
+        # Importing jinja2 takes longer than most commands do.
+        from wloop.lang.templates.jinja.program import load_jinja
 
-    return load_jinja(text)
+        return load_jinja(text)
+    except TOO_DEEP_FOR_PYTHON:
+        raise Fault(TOO_NESTED) from None

@@ -6,15 +6,19 @@ from contextlib import contextmanager
 from wloop.lang.templates.source import Fault
 
 MAX_SOURCE = 1024 * 1024
+MAX_TOKENS = 50_000
 MAX_OUTPUT = 2_000_000
 MAX_VALUE = 2_000_000
 MAX_STEPS = 500_000
 MAX_DEPTH = 40
-MAX_NESTING = 40
+MAX_NESTING = 64
 MAX_INTEGER_BITS = 4096
 CHARACTERS_PER_STEP = 32
 
+# Python's parser reports its own overflow as a MemoryError.
+TOO_DEEP_FOR_PYTHON = (RecursionError, MemoryError)
 TOO_NESTED = "the template is nested too deeply"
+TOO_LONG = f"the template has more than {MAX_TOKENS:,} tokens"
 
 
 def fits(size: float) -> None:

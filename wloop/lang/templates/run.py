@@ -42,7 +42,7 @@ class Run:
         for piece in pieces:
             if (size := size + len(piece)) > MAX_OUTPUT:
                 raise Fault(f"the output is longer than {MAX_OUTPUT:,} characters")
-            self.budget.spend(len(piece) // CHARACTERS_PER_STEP)
+            self.budget.spend(1 + len(piece) // CHARACTERS_PER_STEP)
             yield piece
 
 

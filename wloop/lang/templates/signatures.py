@@ -36,13 +36,15 @@ def apply(
             raise Fault(f"argument {index + 1} of {name} must be {wanted}, not {got}", place)
     try:
         return function(*arguments)
-    except Fault as fault:
+    except (Fault, OverflowError, ValueError) as fault:
+        # Python's own errors come from times at the edge of the calendar.
         raise Fault(f"{name}: {fault}") from None
 
 
 def _signature(function: Callable[..., object]) -> _Signature:
     if function.__code__ not in _SIGNATURES:
-        fixed, rest = signature = _Signature(([], []))
+        signature: _Signature = ([], [])
+        fixed, rest = signature
         for parameter in inspect.signature(function).parameters.values():
             wanted = _WANTED.get(get_origin(parameter.annotation) or parameter.annotation)
             (rest if parameter.kind is parameter.VAR_POSITIONAL else fixed).append(wanted)

@@ -19,7 +19,8 @@ _Operation = Callable[[Frame], object]
 
 def compile_body(statements: list[tree.Statement]) -> Callable[[Frame], Iterator[str]]:
     environment, lowering = _environment(), _Lowering()
-    root = nodes.Template(lowering.statements(statements, 0), lineno=1).set_lineno(1)
+    root = nodes.Template(lowering.statements(statements, 0))
+    root.set_lineno(1).set_environment(environment)
     template = Template.from_code(environment, environment.compile(root), {})
 
     def generate(frame: Frame) -> Iterator[str]:
@@ -48,11 +49,11 @@ class _Lowering:
     def _statement(self, statement: tree.Statement, depth: int) -> nodes.Node:
         match statement:
             case tree.Text(text):
-                return _output(nodes.TemplateData(text))
+                return nodes.Output([nodes.TemplateData(text)])
             case tree.Pipeline():
-                return _output(self._perform(Frame.emit, pipeline=statement, depth=depth))
+                return nodes.Output([self._perform(Frame.emit, pipeline=statement, depth=depth)])
             case tree.Call():
-                return _output(self._perform(Frame.include, call=statement, depth=depth))
+                return nodes.Output([self._perform(Frame.include, call=statement, depth=depth)])
             case tree.Jump(keyword):
                 return nodes.Break() if keyword == "break" else nodes.Continue()
             case tree.Block(keyword, arms, otherwise):
@@ -74,7 +75,3 @@ class _Lowering:
         self.operations.append(partial(method, **arguments))
         index = nodes.Const(len(self.operations) - 1)
         return nodes.Filter(nodes.Name("go", "load"), "perform", [index], [], None, None)
-
-
-def _output(expression: nodes.Expr) -> nodes.Output:
-    return nodes.Output([expression]).set_environment(_environment())  # type: ignore[return-value]

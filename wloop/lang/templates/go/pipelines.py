@@ -3,7 +3,7 @@
 from wloop.lang.templates.go import tree
 from wloop.lang.templates.go.lexer import Lexer, Token
 from wloop.lang.templates.go.literals import literal
-from wloop.lang.templates.limits import MAX_NESTING, TOO_NESTED
+from wloop.lang.templates.limits import MAX_NESTING, MAX_TOKENS, TOO_LONG, TOO_NESTED
 from wloop.lang.templates.source import Fault, Use
 
 _WORDS = {"true": True, "false": False, "nil": None}
@@ -18,12 +18,17 @@ class PipelineParser:
     def __init__(self, text: str) -> None:
         self.functions: list[Use] = []
         self._variables = ["$"]
-        self._tokens = Lexer(text).tokens()
+        self._tokens = enumerate(Lexer(text).tokens())
         self._ahead: list[Token] = []
         self._parentheses = 0
 
     def _next(self) -> Token:
-        return self._ahead.pop() if self._ahead else next(self._tokens)
+        if self._ahead:
+            return self._ahead.pop()
+        count, token = next(self._tokens)
+        if count >= MAX_TOKENS:
+            raise Fault(TOO_LONG, token.place)
+        return token
 
     def _peek(self) -> Token:
         self._ahead.append(token := self._next())

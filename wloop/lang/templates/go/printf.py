@@ -4,6 +4,7 @@ import re
 
 from wloop.lang.templates.go.verbs import Spec, formatted
 from wloop.lang.templates.limits import fits
+from wloop.lang.templates.run import CURRENT
 from wloop.lang.templates.values import show, type_name
 
 _DIRECTIVE = re.compile(
@@ -22,6 +23,7 @@ def printf(layout: str, *values: object) -> str:
 class _Printer:
     def __init__(self, values: tuple[object, ...]) -> None:
         self._values = values
+        self._budget = CURRENT.get().budget
         self._next = 0
         self._size = 0
         self._reordered = False
@@ -29,6 +31,7 @@ class _Printer:
         self._complaints = ""
 
     def directive(self, found: re.Match[str]) -> str:
+        self._budget.spend(2)
         self._bad_index, self._complaints = False, ""
         flags, verb = found["flags"], found["verb"]
         width = self._star(found["width_at"], "WIDTH") if found["width"] else _int(found["digits"])
@@ -56,8 +59,9 @@ class _Printer:
             return spec.verb or "%!(NOVERB)"
         if self._bad_index or self._next >= len(self._values):
             return f"%!{spec.verb}({'BADINDEX' if self._bad_index else 'MISSING'})"
+        self._budget.weigh(value := self._values[self._next])
         self._next += 1
-        return formatted(self._values[self._next - 1], spec)
+        return formatted(value, spec)
 
     def _seek(self, index: str | None) -> None:
         if index:

@@ -7,7 +7,7 @@ from wloop.lang.templates.go.builtins import BUILTINS, SHORT_CIRCUITS
 from wloop.lang.templates.go.frame import Frame
 from wloop.lang.templates.go.parser import Definition, Parser
 from wloop.lang.templates.go.reads import reads
-from wloop.lang.templates.limits import TOO_NESTED
+from wloop.lang.templates.limits import TOO_DEEP_FOR_PYTHON, TOO_NESTED
 from wloop.lang.templates.run import CURRENT
 from wloop.lang.templates.source import Fault, Program
 
@@ -40,7 +40,7 @@ class _Body:
             yield from frame.run.meter(self._compiled(frame))
         except Fault as fault:
             raise Fault(str(fault), fault.place or frame.place) from None
-        except RecursionError:
+        except TOO_DEEP_FOR_PYTHON:
             raise Fault(TOO_NESTED, frame.place) from None
 
     @cached_property

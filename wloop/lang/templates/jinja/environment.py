@@ -40,7 +40,7 @@ _ATTRIBUTES: Mapping[type, tuple[str, ...]] = {
         *METHOD_GROWTH,
         *("capitalize", "count", "endswith", "find", "isalnum", "isalpha", "isdigit", "islower"),
         *("isspace", "isupper", "lower", "partition", "removeprefix", "removesuffix"),
-        *("rpartition", "rsplit", "split", "splitlines", "startswith", "title", "upper"),
+        *("split", "splitlines", "startswith", "title", "upper"),
     ),
     list: ("count", "index"),
     tuple: ("count", "index", "grouper", "list"),
@@ -91,7 +91,9 @@ class _Environment(ImmutableSandboxedEnvironment):
         return self.undefined(obj=obj, name=attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        CURRENT.get().budget.weigh(defined(argument))
+        budget = CURRENT.get().budget
+        budget.spend()
+        budget.weigh(defined(argument))
         if isinstance(argument, str):
             return self.getattr(obj, argument)
         try:
@@ -113,7 +115,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         named = [value for name, value in kwargs.items() if name != "_loop_vars"]
         budget.weigh([owner, *args, *named])
         if isinstance(owner, str) and function.__name__ in METHOD_GROWTH:
-            fits(METHOD_GROWTH[function.__name__](owner, *args))
+            fits(METHOD_GROWTH[function.__name__](owner, *args, *named))
         with budget.deeper():
             result = context.call(function, *args, **kwargs)
         if isinstance(result, range):
@@ -143,5 +145,5 @@ def environment() -> _Environment:
         keep_trailing_newline=True,
     )
     made.filters = {**filters(), **HOOKS}
-    made.tests = tests()
+    made.tests.update(tests())
     return made

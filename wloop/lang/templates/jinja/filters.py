@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from jinja2 import pass_context
-from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
+from jinja2.filters import FILTERS
 from jinja2.runtime import Context
+from jinja2.tests import TESTS
 
 from wloop.lang.templates.functions import FUNCTIONS, fenced, line
 from wloop.lang.templates.jinja.growth import FILTER_GROWTH
@@ -19,14 +20,14 @@ from wloop.lang.templates.values import own_text
 
 # These are for HTML, differ from run to run, or go around our look-up of fields.
 _LEFT_OUT = {"attr", "pprint", "random", "striptags", "urlize", "xmlattr"}
-_STANDARD = {name: each for name, each in DEFAULT_FILTERS.items() if name not in _LEFT_OUT}
+_STANDARD = {name: each for name, each in FILTERS.items() if name not in _LEFT_OUT}
 _SHALLOW = {"count", "d", "default", "first", "last", "length", "defined", "undefined", "none"}
 # These go through a string one character at a time, as they would through a list.
 _ITERATING = {
     *("batch", "groupby", "join", "list", "map", "max", "min", "reject", "rejectattr"),
-    *("select", "selectattr", "slice", "sort", "unique"),
+    *("select", "selectattr", "slice", "sort", "unique", "wordwrap"),
 }
-_ANY_KIND = {"fence": fenced, "line": line}
+_ANY_KIND: Mapping[str, Callable[..., object]] = {"fence": fenced, "line": line}
 EVERYWHERE = {*_STANDARD, *_ANY_KIND}
 
 
@@ -46,13 +47,13 @@ def filters() -> dict[str, Callable[..., Any]]:
 def tests() -> dict[str, Callable[..., Any]]:
     # Like `odd` and `even`, it applies `%`, which would format a string without a bound.
     numeric = {name: partial(_of_number, name) for name in ("divisibleby", "odd", "even")}
-    return _all_metered({**DEFAULT_TESTS, **numeric}, {})
+    return _all_metered({**TESTS, **numeric}, {})
 
 
 def _of_number(name: str, value: object, *arguments: object) -> object:
     if isinstance(value, str):
         raise Fault(f"{name} takes a number")
-    test: Any = DEFAULT_TESTS[name]
+    test: Any = TESTS[name]
     return test(value, *arguments)
 
 
@@ -84,7 +85,7 @@ def _metered(
             value = own_text(value) or value
         if growth:
             fits(growth(value, *args, **kwargs))
-        passed = {
+        passed: dict[str, list[object]] = {
             "context": [context],
             "eval_context": [context.eval_ctx],
             "environment": [context.environment],

@@ -10,7 +10,7 @@ from typing import Any
 from wloop.lang.templates.limits import fits, fits_integer
 from wloop.lang.templates.run import CURRENT
 
-_PERCENT = re.compile(r"%(?:\([^)]{0,100}\))?[-+# 0]*([0-9]*|\*)(?:\.([0-9]*|\*))?")
+_PERCENT = re.compile(r"%(?:\([^)]{0,100}\))?[-+# 0]*(\*|[0-9]*)(?:\.(\*|[0-9]*))?")
 
 
 def check_operator(operator: str, left: object, right: object) -> None:
@@ -75,7 +75,8 @@ def _sum(iterable: Any, attribute: object = None, start: object = 0) -> int:
     return len(iterable) * len(repr([iterable, start])) if isinstance(start, list | tuple) else 0
 
 
-def _strip(value: object, chars: str | None = None) -> float:
+def _search(value: object, chars: str | None = None, *_: object) -> float:
+    # Stripping and searching backwards compare each character with all of `chars`.
     return len(str(value)) * len(chars or "") / 1000
 
 
@@ -90,12 +91,12 @@ FILTER_GROWTH: Mapping[str, Callable[..., float]] = {
     "slice": lambda value, slices, fill_with=None: slices * len(repr(fill_with)),
     "sum": _sum,
     "tojson": _tojson,
-    "trim": _strip,
+    "trim": _search,
     "wordwrap": _wordwrap,
 }
 METHOD_GROWTH: Mapping[str, Callable[..., float]] = {
     **dict.fromkeys(("center", "ljust", "rjust", "zfill"), _width),
-    **dict.fromkeys(("strip", "lstrip", "rstrip"), _strip),
+    **dict.fromkeys(("strip", "lstrip", "rstrip", "rsplit", "rpartition"), _search),
     "join": lambda separator, items: _join(items, separator),
     "replace": _replace,
 }

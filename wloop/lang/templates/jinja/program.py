@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from jinja2 import Template, TemplateSyntaxError, nodes
 
@@ -9,21 +10,21 @@ from wloop.lang.problems import LoadError
 from wloop.lang.templates.jinja.environment import GLOBALS, environment, text_function
 from wloop.lang.templates.jinja.metering import Metering
 from wloop.lang.templates.jinja.survey import calls, check_shape, functions, reads
-from wloop.lang.templates.limits import TOO_NESTED
+from wloop.lang.templates.limits import MAX_TOKENS, TOO_LONG, TOO_NESTED
 from wloop.lang.templates.run import CURRENT
 from wloop.lang.templates.source import Fault, Place, Program
 
 
 def load_jinja(text: str) -> Program:
     try:
+        if beyond := next(islice(environment().lex(text), MAX_TOKENS, None), None):
+            raise Fault(TOO_LONG, Place(beyond[0]))
         root = environment().parse(text)
         check_shape(root)
         used = functions(root)
         body = _Body(root)
     except TemplateSyntaxError as error:
         raise Fault(str(error.message), Place(error.lineno)) from None
-    except (RecursionError, MemoryError):
-        raise Fault(TOO_NESTED) from None
     except (SyntaxError, ValueError) as error:
         # Jinja leaves some mistakes, such as a repeated argument, for Python's compiler to find.
         raise Fault(f"cannot be compiled: {error.args[0]}") from None
@@ -34,8 +35,8 @@ class _Body:
     def __init__(self, root: nodes.Template) -> None:
         self.calls = calls(root)
         self._fields = reads(root)
-        metered = Metering().visit(root).set_environment(environment())
-        self._template = Template.from_code(environment(), environment().compile(metered), {})
+        Metering().visit(root).set_environment(environment())
+        self._template = Template.from_code(environment(), environment().compile(root), {})
 
     def fields(self) -> set[str]:
         return set(self._fields)
@@ -48,7 +49,8 @@ class _Body:
         names = {**GLOBALS, **extra, **variables, **data, "dot": dot}
         context = self._template.new_context(names, shared=True)
         try:
-            yield from run.meter(self._template.root_render_func(context))
+            # A filter block or call block yields its result as it is, text or not.
+            yield from run.meter(map(str, self._template.root_render_func(context)))
         except LoadError:
             raise
         except Exception as error:

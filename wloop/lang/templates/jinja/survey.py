@@ -8,7 +8,7 @@ from wloop.lang.templates.jinja.filters import EVERYWHERE
 from wloop.lang.templates.limits import MAX_NESTING, TOO_NESTED
 from wloop.lang.templates.source import Fault, Place, Use
 
-_UNSUPPORTED = {
+_UNSUPPORTED: dict[type, str] = {
     nodes.Extends: "extends",
     nodes.Block: "block",
     nodes.Import: "import",
