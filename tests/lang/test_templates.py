@@ -197,3 +197,16 @@ def test_jinja_is_not_imported_until_something_renders():
         "print('jinja2' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ('"%+t" 0', "%!t(int=+0)"),
+        ('"%#t" ""', "%!t(string=)"),
+        ('"%b" 1.5', "6755399441055744p-52"),
+        ('"%X" 1e6', "0X1.E848P+19"),
+    ],
+)
+def test_unusual_verbs_print_as_in_go(arguments, expected):
+    assert render(go("{{printf " + arguments + "}}")) == expected

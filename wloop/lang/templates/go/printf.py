@@ -43,7 +43,11 @@ class _Printer:
             flags, width = flags + "-", -width
         self._seek(found["at"])
         fits(max(width or 0, precision or 0))
-        text = self._verb(Spec(verb, flags, width or 0, precision))
+        as_source = verb == "v" and "#" in flags
+        if verb == "v":
+            # With this verb the two flags choose a notation, and mean no sign or prefix.
+            flags = flags.replace("+", "").replace("#", "")
+        text = self._verb(Spec(verb, flags, width or 0, precision, as_source))
         self._size += len(text)
         fits(self._size)
         return self._complaints + text

@@ -20,10 +20,7 @@ class Spec(NamedTuple):
     flags: str
     width: int
     precision: int | None
-
-    @property
-    def as_source(self) -> bool:
-        return self.verb == "v" and "#" in self.flags
+    as_source: bool
 
     def pad(self, text: str) -> str:
         if "-" in self.flags:
@@ -36,7 +33,7 @@ class Spec(NamedTuple):
     def sign(self, negative: bool) -> str:
         if negative:
             return "-"
-        return "+" if "+" in self.flags and self.verb != "v" else " " * (" " in self.flags)
+        return "+" if "+" in self.flags else " " * (" " in self.flags)
 
     def zeros(self, sign: str) -> int:
         """How many digits fill the width."""
@@ -149,16 +146,32 @@ def _rune(number: int, spec: Spec) -> str:
     return spec.pad_with_spaces(f"U+{number % 2**64:0{max(spec.precision or 0, 4)}X}{shown}")
 
 
+def _hexadecimal(number: float, precision: int | None) -> str:
+    if precision is not None and precision < 13:
+        fraction, power = math.frexp(number)
+        bits = 4 * precision + 1
+        number = math.ldexp(round(math.ldexp(fraction, bits)), power - bits)
+    mantissa, _, exponent = number.hex().partition("p")
+    digits = mantissa.rstrip("0").ljust(len("0x1.") + (precision or 0), "0")
+    return f"{digits.rstrip('.')}p{int(exponent):+03}"
+
+
 def _float(number: float, spec: Spec) -> str | None:
-    if spec.verb not in "veEfFgG":
+    if spec.verb not in "veEfFgGbxX":
         return None
     if not math.isfinite(number):
         return spec.pad_with_spaces(show_float(number))
-    if spec.precision is None and spec.verb in "vgG":
+    if spec.verb == "b":
+        exponent = max(math.frexp(number)[1] - 53, -1074) if number else -1074
+        digits = f"{int(math.ldexp(abs(number), -exponent))}p{exponent:+}"
+    elif spec.verb in "xX":
+        digits = _hexadecimal(abs(number), spec.precision)
+        digits = digits.upper() if spec.verb == "X" else digits
+    elif spec.precision is None and spec.verb in "vgG" and "#" not in spec.flags:
         digits = show_float(abs(number))
         digits = digits.upper() if spec.verb == "G" else digits
     else:
-        point = "#" * ("#" in spec.flags and spec.verb != "v")
+        point = "#" * ("#" in spec.flags)
         precision = 6 if spec.precision is None else spec.precision
         digits = format(abs(number), f"{point}.{precision}{spec.verb.replace('v', 'g')}")
     sign = spec.sign(math.copysign(1, number) < 0)
