@@ -98,6 +98,7 @@ def test_a_gates_toml_that_is_not_toml_releases_nothing(wloop, github, pull, loo
         ("end(); sys.exit(3)", 0),
         (ASK % ("", ", suspicious=True"), 0),
         (ASK % (", 'publishes': True", ""), 0),
+        (ASK % ("", ""), 0),
     ],
 )
 def test_a_turn_that_did_not_end_well_releases_nothing(wloop, github, pull, look, ending, code):

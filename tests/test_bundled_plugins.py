@@ -14,7 +14,7 @@ ALL = ["github", "slack", "task", "session", "workspace"]
 def test_samples_are_valid_although_built_unchecked(name):
     provider = PROVIDERS[name]
 
-    assert len(provider.samples) == 2
+    assert len(provider.samples) >= 2
     for sample in provider.samples:
         assert provider.facts.model_validate(sample.facts.model_dump(), strict=True) == sample.facts
         assert sample.ref

@@ -251,7 +251,7 @@ def test_why_as_json_lists_every_action(wloop, pull, intent):
 
     actions = {each["id"]: each for each in wloop.json("why", f"github:{UNIT}")}
 
-    assert actions["review"]["predicates"][0] == {
+    assert actions["address"]["predicates"][0] == {
         "key": "action.when",
         "source": "row.open",
         "holds": True,

@@ -77,7 +77,7 @@ def test_findings_keep_their_numbers_as_others_are_dropped(wloop, pull, draft):
 @pytest.mark.parametrize(
     ("args", "said"),
     [
-        (["--drop", "9"], '"9" is not one of "verdict", "summary", "1", "2"'),
+        (["--drop", "9"], '"9" is not one of "verdict", "summary", "1" or "2"'),
         (["--drop", "verdict"], "verdict cannot be dropped"),
         (["--part", "verdict", "--text", "aprove"], "is not one of"),
         (["--part", "1", "--text", " "], "finding 1 is empty"),

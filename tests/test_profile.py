@@ -31,7 +31,7 @@ def write(wloop, manifest=MANIFEST, instructions=INSTRUCTIONS, name="explain"):
 
 
 def problems(wloop):
-    return wloop.run("profile", "check", code=1).out.splitlines()
+    return wloop.run("profile", "check", code=1).out.partition("\n\n")[2].splitlines()
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_an_intent_of_ones_own_is_a_command(wloop, pull, save):
         (
             '"review"',
             '"reveiw"',
-            '5:13: workspace: "reveiw" is not one of "review"; did you mean review?',
+            '5:13: workspace: "reveiw" is not one of ',
         ),
         (
             '"github"',
@@ -96,7 +96,7 @@ def test_a_mistake_in_a_manifest_is_located_and_disables_only_that_intent(wloop,
         ("{% if History %}{{ PR.Titel }}{% endif %}", "unknown field Titel; did you mean Title?"),
         ("{% if %}", "Expected an expression"),
         ('{% include "recrd" %}', "there is no partial recrd; did you mean record?"),
-        ("{{ Headline.__class__.__mro__ }}", "is unsafe"),
+        ("{{ Headline.__class__.__mro__ }}", "can't read field __class__"),
         ("{% for _ in range(99999) %}{{ 'x' * 999 }}{% endfor %}", "longer than 2,000,000"),
     ],
 )
@@ -144,7 +144,7 @@ def test_every_problem_of_the_config_is_reported_at_once(wloop):
         [plugins.github]
         api_url = "http://github.example.com"
         gti_url = "x"
-        [plugins.slack]
+        [plugins.mail]
         """,
     )
 
@@ -152,12 +152,12 @@ def test_every_problem_of_the_config_is_reported_at_once(wloop):
 
     assert lines == [
         "1:9: agnet: unknown key; did you mean agent?",
-        '3:8: sandbox.mode: "of" is not one of "auto", "required", "off"; did you mean off?',
+        '3:8: sandbox.mode: "of" is not one of "auto", "required" or "off"; did you mean "off"?',
         '5:11: turns.timeout: must be a length of time in quotes, such as "90s", "30m" or "2h"',
         "7:11: plugins.github.api_url: must start with https://",
         "8:11: plugins.github.gti_url: unknown key; did you mean git_url?",
-        "9:2: plugins.slack: unknown plugin; slack needs the package wloop-plugin-slack; "
-        "in a clone of wloop's repository, run: pip install . plugins/slack",
+        "9:2: plugins.mail: unknown plugin; mail needs the package wloop-plugin-mail; "
+        "in a clone of wloop's repository, run: pip install . plugins/mail",
     ]
 
 
@@ -166,10 +166,12 @@ def test_every_problem_of_the_config_is_reported_at_once(wloop):
     [
         ('agent = "work"', '"work" is not one of'),
         ("[agents.work]", "agents.work.driver: is required"),
-        ('[agents.work]\ndriver = "comand"', "did you mean command?"),
+        ('[agents.work]\ndriver = "comand"', 'did you mean "command"?'),
         ('[agents.claude]\ncommand = "claude"', "must be a list"),
         ('sandbox.read = ["tools"]', "must be an absolute path"),
         ("[plugins.githb]", "did you mean github?"),
+        ("agent =\u00a0'x'", "no-break space"),
+        ("agent = claude", "text goes in quotes"),
         ("plugins = 3", "must be a table"),
         ('agent = "claude"'.encode("utf-16"), "save it as UTF-8"),
     ],
@@ -189,7 +191,7 @@ def test_without_wloop_home_the_platforms_directories_are_used(wloop):
 
 
 def test_a_table_for_a_missing_plugin_stops_nothing_else(wloop, draft):
-    wloop.configure({"plugins.slack.team": "x"})
+    wloop.configure({"plugins.mail.team": "x"})
 
     wloop.run("outbox", "approve", draft, "--yes", code=0)
-    assert "plugins.slack: unknown plugin" in wloop.run("doctor", code=1).out
+    assert "plugins.mail: unknown plugin" in wloop.run("doctor", code=1).out

@@ -73,7 +73,7 @@ def test_a_malformed_record_gets_all_its_problems_and_another_try(wloop, pull):
 
     seen = wloop.seen()
     for said in (
-        "did you mean done?",
+        'did you mean "done"?',
         "summary: is required",
         "did you mean summary?",
         "U+202E",

@@ -210,3 +210,12 @@ def test_jinja_is_not_imported_until_something_renders():
 )
 def test_unusual_verbs_print_as_in_go(arguments, expected):
     assert render(go("{{printf " + arguments + "}}")) == expected
+
+
+@pytest.mark.parametrize(("language", "forms"), [("en", "aoo"), ("pl", "afm"), ("qaa-x", "ooo")])
+def test_plural_follows_the_texts_language(language, forms):
+    text = '{{range .n}}{{plural . "one" "a" "few" "f" "many" "m" "other" "o"}}{{end}}'
+
+    source = Source("text", text, "go", language)
+
+    assert Templates().render(source, {"n": [1, 3, 5]}, kind="action") == forms

@@ -11,12 +11,12 @@ each_partial = pytest.mark.parametrize("name", ["judgment", "review-judgment"])
 
 
 def render(name, guide):
-    source = Source(f"{name}.md.j2", (PARTIALS / f"{name}.md.j2").read_text())
+    source = Source(f"{name}.md.j2", (PARTIALS / f"{name}.md.j2").read_text(), "jinja")
     data = {"Guide": EMPTY, "Guides": {}, "Agent": "claude"}
     if guide is not None:
         guide = EMPTY | guide
         data |= {"Guide": guide} if name == "judgment" else {"Guides": {"review": guide}}
-    return Templates({}).render(source, data)
+    return Templates().render(source, data)
 
 
 @each_partial

@@ -135,6 +135,9 @@ def test_load_rules(wloop, more, said):
         "{{with .Why}}{{.Nope}}{{end}}",
         "{{range .History}}{{.Nope}}{{end}}",
         "{{if .Plain}}{{.Nope}}{{end}}",
+        '{{if eq .Inputs.topic "x"}}{{.PR.Titel}}{{end}}',
+        "{{index .PR.Labels 0}}",
+        "",
         "{{if .Inputs.a}}{{if not .Inputs.topic}}{{.Nope}}{{end}}{{end}}",
     ],
 )
@@ -320,3 +323,31 @@ def test_excess_is_refused(wloop, more, body, said):
     (problem,) = problems(wloop)
 
     assert said in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("intents/review/Intent.toml", "", "is not read; did you mean intent.toml?"),
+        ("intents/review/instructions.md", "x", "is not read; did you mean instructions.md."),
+        ("intents/review", None, "is not a directory"),
+        ("partials", "", "is not a directory"),
+        ("partials/record.md", "x", "is not read"),
+        ("partials/history.md.tmpl", '{{define "histroy"}}x{{end}}', 'does not define "history"'),
+        ("plugins/github/gates.toml", None, "cannot be read"),
+    ],
+)
+def test_a_file_that_would_be_passed_over_is_reported(wloop, name, text, said):
+    path = wloop.write(f"profile/{name}", text or "")
+    if text is None:
+        path.unlink()
+        path.symlink_to("nowhere")
+
+    assert any(line.startswith(f"{name}:") and said in line for line in problems(wloop))
+    assert load(wloop).intents["review"].origin == "bundled"
+
+
+def test_a_named_profile_that_is_missing_is_reported(wloop):
+    wloop.env["WLOOP_PROFILE"] = str(wloop.root / "nowhere")
+
+    assert "WLOOP_PROFILE names no directory" in wloop.run("profile", "check", code=1).out

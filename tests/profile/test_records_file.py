@@ -39,7 +39,7 @@ def test_a_layer_changes_one_key(load):
         ("schema = 'no.json'", "2:10: records.audit.schema: there is no file records/no.json"),
         ("schema = '../a.json'", "must name a .json file under records/"),
         ("shcema = 'a.json'", "did you mean schema?"),
-        ("schema = 'report.json'\nwriters = ['agnet']", "did you mean agent?"),
+        ("schema = 'report.json'\nwriters = ['agnet']", 'did you mean "agent"?'),
         ("schema = 'report.json'\nprojects.stat = 'x'", "no such field; did you mean state?"),
     ],
 )

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, timedelta
-from typing import Literal, get_args, get_origin
+from functools import cache
+from typing import Literal, TypeGuard, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -58,7 +59,7 @@ def declared_facts(model: type[Facts], prefix: str) -> dict[str, Declared]:
             found[name] = Declared(fact, KINDS[hint])
         elif get_origin(hint) is Literal:
             found[name] = Declared(fact, "string", get_args(hint))
-        elif isinstance(hint, type) and issubclass(hint, Facts):
+        elif _is_group(hint):
             found |= declared_facts(hint, name)
         else:
             raise TypeError(f"the fact {name} cannot be a {hint}")
@@ -68,10 +69,24 @@ def declared_facts(model: type[Facts], prefix: str) -> dict[str, Declared]:
 def fact_values(facts: Facts, prefix: str) -> dict[str, object]:
     """A unit's facts by dotted name."""
     found: dict[str, object] = {}
-    for key, value in facts:
-        name = _fact(type(facts).model_fields[key]).name or f"{prefix}.{key}"
-        found |= fact_values(value, name) if isinstance(value, Facts) else {name: value}
+    for key, name, is_group in _layout(type(facts), prefix):
+        if is_group:
+            found |= fact_values(getattr(facts, key), name)
+        else:
+            found[name] = getattr(facts, key)
     return found
+
+
+@cache
+def _layout(model: type[Facts], prefix: str) -> list[tuple[str, str, bool]]:
+    return [
+        (key, _fact(info).name or f"{prefix}.{key}", _is_group(info.annotation))
+        for key, info in model.model_fields.items()
+    ]
+
+
+def _is_group(hint: object) -> TypeGuard[type[Facts]]:
+    return isinstance(hint, type) and issubclass(hint, Facts)
 
 
 def _fact(info: FieldInfo) -> Fact:

@@ -38,7 +38,7 @@ def run_intent(
         if engine.stands_in(intent):
             for problem in declared.profile.problems[intent.name]:
                 say((f"Running as bundled, because of {problem}", "yellow"), err=True)
-        for problem in declared.profile.problems.get("gates.toml", ()):
+        for problem in (p for p in declared.profile.all_problems if p.file.endswith("gates.toml")):
             say((f"No rule of gates.toml applies, because of {problem}", "yellow"), err=True)
         runner = engine.runner
         unit = engine.locate(intent, target)

@@ -1,5 +1,6 @@
 """A TOML file that can say where each of its keys is."""
 
+import unicodedata
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,7 +25,8 @@ class TomlFile:
         try:
             self.data: dict[str, Any] = tomli.loads(text)
         except tomli.TOMLDecodeError as error:
-            raise LoadError([Problem(name, error.lineno, error.colno, "", error.msg)]) from None
+            message = error.msg + _likely_cause(error.doc[error.pos : error.pos + 1], error.msg)
+            raise LoadError([Problem(name, error.lineno, error.colno, "", message)]) from None
         except (RecursionError, ValueError):
             message = "holds a value that is too long or nested too deeply"
             raise LoadError([Problem(name, 1, 1, "", message)]) from None
@@ -55,3 +57,10 @@ class TomlFile:
         from wloop.lang.toml_places import places
 
         return places(self._text)
+
+
+def _likely_cause(character: str, message: str) -> str:
+    if not character.isascii():
+        name = unicodedata.name(character, "character like this").lower()
+        return f"; TOML takes a {name} only inside straight quotes"
+    return "; text goes in quotes" if message == "Invalid value" and character.strip() else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from difflib import get_close_matches
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -98,7 +99,7 @@ def compile_approval(
             faults.append((["rule", index, "when"], str(error)))
             continue
         read = {name: owners[name] for name in sorted(when.reads) if name in owners}
-        found = [*_fact_faults(when, rule.mode, read, served)]
+        found = [*_fact_faults(when, rule.mode, read, served), *_misspellings(when, registry)]
         found += _kind_faults(when, rule.mode) if any_kind else _intent_faults(when)
         faults += [(["rule", index, "when"], text) for text in found]
         provider = next((owner for owner, _ in read.values()), "")
@@ -129,6 +130,18 @@ def _fact_faults(
             yield f"{name} is untrusted: others can set it, so no approval rule may read it"
     if len(owners := sorted({owner for owner, _ in read.values() if owner in served})) > 1:
         yield f"reads facts of {' and '.join(owners)}; write a rule for each provider"
+
+
+def _misspellings(when: Predicate, registry: Registry) -> Iterator[str]:
+    """A rule that was meant to hold a draft back, and can never apply, would let it out."""
+    known = [each.name for provider in registry.providers.values() for each in provider.deliveries]
+    named = when.pins.get("draft.delivery", "")
+    # A name like no other may be that of a plugin which is not installed here.
+    if named not in known and (meant := get_close_matches(named.lower(), known, 1, cutoff=0.75)):
+        yield f'there is no delivery "{named}"; did you mean "{meant[0]}"?'
+    proposer = when.pins.get("draft.proposer", "intent:")
+    if not proposer.startswith(("intent:", "workflow:", "rule:")):
+        yield f'draft.proposer is never "{proposer}"; did you mean "intent:{proposer}"?'
 
 
 def _intent_faults(when: Predicate) -> Iterator[str]:

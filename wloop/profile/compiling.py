@@ -19,6 +19,7 @@ from wloop.profile.inline import Text, predicates_in, texts_in
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import Manifest
 from wloop.profile.names import fault_in_name
+from wloop.profile.rehearsal import rehearse
 from wloop.profile.rules import Vocabulary, faults_in, provider_faults
 from wloop.profile.salvage import salvage
 from wloop.profile.slots import Slot, fact_types, sample_facts
@@ -114,7 +115,7 @@ class Compiler:
             shortcut=manifest.shortcut,
         )
         problems += [*self._predicates(intent), *self._texts(intent)]
-        problems += _extra_fields(intent) if manifest.builds else _rehearse(intent)
+        problems += _extra_fields(intent) if manifest.builds else rehearse(intent)
         if problems:
             raise LoadError(problems)
         return intent
@@ -182,26 +183,6 @@ def _instructions(name: str, files: Mapping[str, Path]) -> Source:
         message = f"needs {'only one' if found else 'one'} of {' and '.join(names)} beside it"
         raise LoadError([Problem(f"intents/{name}/{MANIFEST}", 1, 1, "", message)])
     return template_source(files[found[0]], f"intents/{name}/{found[0]}")
-
-
-def _rehearse(intent: Intent) -> list[Problem]:
-    source, templates = intent.instructions, intent.templates
-    defines = {also.define: n for n, also in enumerate(intent.manifest.also_profile) if also.define}
-    problems = [
-        intent.file.problem(["also_profile", index, "define"], f"nothing defines {name}")
-        for name, index in defines.items()
-        if not templates.has(name) and f'"{name}"' not in source.text
-    ]
-    try:
-        templates.check(source, kind="instructions")
-        for provider in intent.providers:
-            for situation in samples.situations(intent.manifest, provider):
-                data = intent.data(situation)
-                for define in ["", *(defines if data["Guides"] and not problems else ())]:
-                    templates.render(source, data, define=define)
-    except LoadError as error:
-        problems += error.problems
-    return problems
 
 
 def _extra_fields(intent: Intent) -> list[Problem]:

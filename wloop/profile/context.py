@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from wloop.api import Provider, Reading, Unit
@@ -139,6 +140,7 @@ def _earlier(turn: Earlier) -> dict[str, object]:
     }
 
 
+@cache
 def _camel(name: str) -> str:
     return name.title().replace("_", "").replace(".", "")
 

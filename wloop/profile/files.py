@@ -1,33 +1,42 @@
 """The directories that make up a profile, and which of their files is in force."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-from wloop.lang.problems import read_source
+from wloop.lang.problems import Problem, read_source
 from wloop.lang.templates import Source
 from wloop.registry import Registry
 
 BUNDLED = Path(__file__).parent / "bundled"
 MANIFEST = "intent.toml"
 DIALECTS: dict[str, Literal["go", "jinja"]] = {".md.tmpl": "go", ".md.j2": "jinja"}
+EXPECTED = (MANIFEST, *(f"instructions{suffix}" for suffix in DIALECTS))
 
 
 @dataclass(frozen=True)
 class Layer:
     path: Path
     yours: bool
+    prefix: str = ""
+    """Its place in the person's profile."""
+
+    def shown(self, name: str) -> str:
+        return self.prefix + name
 
 
 def layers_of(directory: Path, registry: Registry) -> list[Layer]:
     """Lowest first: wloop's, each plugin's, the person's, and the person's for each plugin."""
     plugins = registry.plugins.values()
     bundled = [BUNDLED, *(Path(plugin.profile) for plugin in plugins if plugin.profile)]
-    for_plugins = (directory / "plugins" / plugin.name for plugin in plugins)
-    yours = [directory, *filter(Path.is_dir, for_plugins)]
-    return [*(Layer(path, False) for path in bundled), *(Layer(path, True) for path in yours)]
+    prefixes = [f"plugins/{plugin.name}/" for plugin in plugins]
+    prefixes = ["", *(each for each in prefixes if os.path.lexists(directory / each))]
+    yours = [Layer(directory / prefix, True, prefix) for prefix in prefixes]
+    return [*(Layer(path, False) for path in bundled), *yours]
 
 
 def stem(name: str) -> str:
@@ -45,7 +54,7 @@ def intent_files(layers: Iterable[Layer]) -> dict[str, dict[str, Path]]:
     merged: dict[str, dict[str, Path]] = {}
     for layer in layers:
         found: dict[str, dict[str, Path]] = defaultdict(dict)
-        for path in layer.path.glob("intents/[!.]*/[!.]*"):
+        for path in layer.path.glob("intents/[!.]*/[!.]*[!~]"):
             if "=" not in path.name:
                 found[path.parent.name][path.name] = path
         merged |= {name: overlay(merged.get(name, {}), files) for name, files in found.items()}
@@ -55,3 +64,24 @@ def intent_files(layers: Iterable[Layer]) -> dict[str, dict[str, Path]]:
 def template_source(path: Path, shown: str) -> Source:
     dialect = next(dialect for end, dialect in DIALECTS.items() if path.name.endswith(end))
     return Source(shown, read_source(path, shown), dialect)
+
+
+def misplaced(
+    layer: Layer, bundled: Mapping[str, Mapping[str, Path]]
+) -> Iterator[tuple[str, Problem]]:
+    """What a person meant to take effect and wloop would pass over, with the intent it is in."""
+    root = layer.path
+    folders = [root, root / "intents", root / "partials", *root.glob("intents/[!.]*")]
+    for path in folders:
+        shown = layer.shown(path.relative_to(root).as_posix())
+        stray = path.parent.name == "intents" and path.suffix and path.is_file()
+        usable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+        if os.path.lexists(path) and not (stray or usable):
+            owner = path.name if path.parent.name == "intents" else shown
+            yield owner, Problem(shown, 1, 1, "", "is not a directory that can be read")
+    for name in bundled:
+        for path in root.glob(f"intents/{name}/[!.]*[!~]"):
+            close = get_close_matches(path.name.lower(), EXPECTED, 1, cutoff=0.8)
+            if close and path.name not in EXPECTED and not path.name.startswith(EXPECTED):
+                message = f"is not read; did you mean {close[0]}?"
+                yield name, Problem(layer.shown(f"intents/{name}/{path.name}"), 1, 1, "", message)

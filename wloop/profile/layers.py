@@ -1,5 +1,6 @@
 """Loads a whole profile. Whatever is broken disables only itself, and is blamed on its own file."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from wloop.lang.toml import TomlFile
 from wloop.profile.clashes import Claims, hand_out_shortcuts, must_yield
 from wloop.profile.compiling import Compiler
 from wloop.profile.defaults import Defaults, load_defaults
-from wloop.profile.files import MANIFEST, Layer, intent_files, layers_of, overlay
+from wloop.profile.files import MANIFEST, Layer, intent_files, layers_of, misplaced, overlay, stem
 from wloop.profile.gates import Gates, load_gates
 from wloop.profile.intent import Intent
 from wloop.profile.judgment import load_judgment
@@ -74,6 +75,10 @@ class _Loader:
             theirs = [it for name in sorted(self._yours) if (it := self._try(name, True, failed))]
             self._check_protocol([*bundled.values(), *theirs])
         self._problems |= failed
+        for layer in (layer for layer in self._layers if layer.yours):
+            for name, problem in misplaced(layer, self._bundled):
+                self._problems.setdefault(name, []).append(problem)
+                theirs = [intent for intent in theirs if intent.name != name]
         intents = self._settle(bundled, theirs)
         self._judge(intents)
         self._note(self._partials.problems)
@@ -108,7 +113,10 @@ class _Loader:
                 ]
             return None
         intent.origin = "bundled" if not yours else "override" if below else "yours"
-        intent.bundled_files, intent.overridden = below, sorted(above) if below else []
+        intent.bundled_files, intent.overridden = (
+            below,
+            sorted(f for f in above if stem(f) in map(stem, below)),
+        )
         return intent
 
     def _blame_a_partial(self, name: str, files: dict[str, Path], error: LoadError) -> bool:
@@ -184,9 +192,9 @@ class _Loader:
 
     def _root_files(self, name: str) -> list[TomlFile]:
         files = []
-        for layer in (layer for layer in self._layers if (layer.path / name).exists()):
+        for layer in (layer for layer in self._layers if os.path.lexists(layer.path / name)):
             try:
-                files.append(TomlFile.read(layer.path / name, name))
+                files.append(TomlFile.read(layer.path / name, layer.shown(name)))
             except LoadError as error:
                 self._note(error.problems)
         return files

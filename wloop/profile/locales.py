@@ -68,7 +68,7 @@ class Translations:
                 key = dotted(keys)
                 if key == "templates" or original.changed_above(layer, key):
                     continue
-                source = Source(file.name, str(value), dialect)
+                source = Source(file.name, str(value), dialect, language)
                 faults = list(_faults(original, key, value, source))
                 self.problems += [file.problem(keys, fault) for fault in faults]
                 held = self._texts.setdefault((path, key), {})

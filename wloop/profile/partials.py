@@ -22,9 +22,13 @@ class Partials:
         self.yours: list[Source] = []
         for layer in layers:
             for path in sorted(layer.path.glob("partials/[!.]*")):
-                if stem(path.name) != path.name:
+                if stem(path.name) == path.name:
+                    self._unread(layer, path.name)
+                else:
                     shown = (
-                        f"partials/{path.name}" if layer.yours else f"bundled partials/{path.name}"
+                        layer.shown(f"partials/{path.name}")
+                        if layer.yours
+                        else f"bundled partials/{path.name}"
                     )
                     try:
                         source = template_source(path, shown)
@@ -35,14 +39,26 @@ class Partials:
         for source in list(self.yours):
             try:
                 self.templates().check(source, kind="instructions")
+                if source.stem in self._names and not Templates([source]).has(source.stem):
+                    message = f'replaces a bundled partial, but does not define "{source.stem}"'
+                    raise LoadError([Problem(source.file, 1, 1, "", message)])
             except LoadError as error:
                 self.reject(source, error.problems)
 
     @property
+    def _names(self) -> list[str]:
+        return [each.stem for each in self.bundled]
+
+    def _unread(self, layer: Layer, file: str) -> None:
+        name = file.partition(".")[0]
+        if name in self._names and file.removeprefix(name) in (".md", ".tmpl", ".j2"):
+            message = f"is not read; name it {name}.md.tmpl or {name}.md.j2"
+            self.problems.append(Problem(layer.shown(f"partials/{file}"), 1, 1, "", message))
+
+    @property
     def replacing(self) -> list[Source]:
         """Those of the person's that stand in for a bundled one."""
-        names = [stem(each.file.rpartition("/")[2]) for each in self.bundled]
-        return [each for each in self.yours if any(map(Templates([each]).has, names))]
+        return [each for each in self.yours if any(map(Templates([each]).has, self._names))]
 
     def templates(self, without: Sequence[Source] = ()) -> Templates:
         return Templates([*self.bundled, *(each for each in self.yours if each not in without)])

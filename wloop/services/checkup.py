@@ -1,5 +1,7 @@
 """Every problem in what a person has written, and where each intent stands."""
 
+import os
+
 from wloop.lang.problems import LoadError, Problem
 from wloop.profile.intent import Intent
 from wloop.services.catalog import catalog_problems
@@ -11,7 +13,10 @@ def all_problems(declared: Declared) -> list[Problem]:
 
 
 def profile_problems(declared: Declared) -> list[Problem]:
-    return sorted({*declared.profile.all_problems, *catalog_problems(declared)})
+    found = {*declared.profile.all_problems, *catalog_problems(declared)}
+    if os.environ.get("WLOOP_PROFILE") and not os.path.lexists(declared.home.profile):
+        found.add(Problem(str(declared.home.profile), 1, 1, "", "WLOOP_PROFILE names no directory"))
+    return sorted(found)
 
 
 def _config_problems(declared: Declared) -> list[Problem]:

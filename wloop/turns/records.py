@@ -95,10 +95,8 @@ def record_model(rules: RecordRules | None) -> type[Record]:
 
 
 def leaves_drafts_to_a_person(record: Mapping[str, Any]) -> bool:
-    """The agent suspects what it read, or asks whether something should be published."""
-    question = record.get("question", {})
-    answers = [question, *question.get("options", ())]
-    return bool(record.get("suspicious")) or any(each.get("publishes") for each in answers)
+    """An agent that asks may be asking about its draft, or suspect what it read."""
+    return record.get("state") == "asked"
 
 
 def _faults(record: Mapping[str, Any]) -> Iterator[str]:

@@ -30,7 +30,7 @@ ADDRESS: JsonValue = {
 
 
 def samples() -> list[Reading]:
-    """One pull request as a new reviewer sees it, and as its author does after a review."""
+    """A pull request as a new reviewer and as its author see it, and a bare one from a fork."""
     own = _seen_by(
         "contributor",
         [_review("reviewer", "CHANGES_REQUESTED"), _review("contributor", "COMMENTED")],
@@ -38,7 +38,7 @@ def samples() -> list[Reading]:
     address = AddressRound.model_construct(reviewers=["reviewer"], checks=["tests"], conflict=True)
     facts = own.facts.model_copy(update={"address": address})
     addressing = replace(own, facts=facts, data={**own.data, "Address": ADDRESS})
-    return [_seen_by("reviewer", []), addressing]
+    return [_seen_by("reviewer", []), addressing, _seen_by("reviewer", [], bare_fork=True)]
 
 
 def _review(login: str, state: str) -> PastReview:
@@ -50,7 +50,7 @@ def _review(login: str, state: str) -> PastReview:
     )
 
 
-def _seen_by(viewer: str, reviews: list[PastReview]) -> Reading:
+def _seen_by(viewer: str, reviews: list[PastReview], *, bare_fork: bool = False) -> Reading:
     repo = Repository.model_construct(full_name="acme/api", visibility="private")
     pull = Pull.model_construct(
         title="Retry failed uploads",
@@ -67,5 +67,10 @@ def _seen_by(viewer: str, reviews: list[PastReview]) -> Reading:
         requested_teams=[Team.model_construct(slug="storage")],
         created_at=OPENED,
     )
+    if bare_fork:
+        fork = Branch.model_construct(ref="main", sha="a" * 40, repo=None)
+        pull = pull.model_copy(
+            update={"head": fork, "body": "", "labels": [], "requested_teams": []}
+        )
     snapshot = Snapshot(Key("acme", "api", 7), pull, reviews, viewer, OPENED + timedelta(days=3))
     return snapshot.reading(Settings())

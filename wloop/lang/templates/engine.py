@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from wloop.lang.suggest import did_you_mean
-from wloop.lang.templates.functions import FUNCTIONS
+from wloop.lang.templates.functions import FUNCTIONS, LANGUAGE
 from wloop.lang.templates.go.program import load_go
 from wloop.lang.templates.limits import MAX_SOURCE, TOO_DEEP_FOR_PYTHON, TOO_NESTED
 from wloop.lang.templates.run import Callee, Run, find
@@ -52,6 +52,7 @@ class Templates:
         """The exact output of the source, or of the define or partial named `define`."""
         callees = self._callees(source, kind)
         root = Callee(source, _program(source, kind).main, kind)
+        LANGUAGE.set(source.language)
         try:
             text = Run(callees, root).render(find(callees, define) if define else root, data, {})
         except Fault as fault:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 
 from wloop.lang.templates.limits import fits
 from wloop.lang.templates.source import Fault
@@ -60,11 +61,21 @@ def contents(payload: object) -> object:
     return payload.get("Contents", "")
 
 
+LANGUAGE = ContextVar("language", default="en")
+"""That of the text which is being rendered."""
+
+
 def plural(count: int, *forms: object) -> object:
     texts = dict(zip(map(show, forms[::2]), forms[1::2], strict=False))
     if len(forms) % 2 or "other" not in texts or not texts.keys() <= set(_PLURAL_FORMS):
         raise Fault('takes a count, then forms and their texts: "one" "file" "other" "files"')
-    return texts.get("one" if abs(count) == 1 else "other", texts["other"])
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        form = Locale.parse(LANGUAGE.get(), sep="-").plural_form(count)
+    except (UnknownLocaleError, ValueError):
+        form = "other"
+    return texts.get(form, texts["other"])
 
 
 def slug(text: str) -> str:

@@ -29,6 +29,7 @@ class Source:
     file: str
     text: str
     dialect: Literal["go", "jinja"]
+    language: str = "en"
 
     @property
     def stem(self) -> str:
