@@ -62,7 +62,7 @@ def layers(*texts):
         (rule("mail.urgent", "wait"), "when", "mail.urgent is untrusted"),
         (rule("true || mail.urgent"), "when", "mail.urgent is untrusted"),
         (rule('brief.risk == "low"'), "when", "brief.risk"),
-        (rule('draft.delivery == "reveiw"'), "when", 'did you mean "review"?'),
+        (rule('draft.delivery == "replye"'), "when", 'did you mean "reply"?'),
         (rule('draft.proposer == "ask"'), "when", 'did you mean "intent:ask"?'),
         (rule('draft.purpose == ""'), "when", "agent names draft.purpose"),
         (rule("size(draft.effects) == 0"), "when", "agent names draft.effects"),
