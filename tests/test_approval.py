@@ -115,6 +115,13 @@ def test_a_turn_that_asks_prints_its_question(wloop, pull, look):
     assert "It asks:\n  │ Go on?\nIt recommends: no\n" in wloop.run("look", pull.url, code=0).out
 
 
+@pytest.mark.parametrize(("number", "state"), [(7, "sent"), (8, "held")])
+def test_a_rule_can_name_one_unit(wloop, pull, look, number, state):
+    look(SEND.replace('"review"', f'"review" && unit.ref == "acme/api#{number}"'))
+
+    assert wloop.json("look", pull.url)["drafts"][0]["state"] == state
+
+
 def test_no_rule_approves_a_pull_request(wloop, github, pull, look):
     look(SEND, payload={**REVIEW, "verdict": "APPROVE"})
 

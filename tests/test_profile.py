@@ -53,7 +53,7 @@ def test_an_intent_of_ones_own_is_a_command(wloop, pull, save):
         (
             "pr.mine",
             "pr.mien",
-            "14:8: headline.new[0].when: 1: unknown field pr.mien; did you mean pr.mine?",
+            "14:8: headline.new[0].when: 0: unknown field pr.mien; did you mean pr.mine?",
         ),
         (
             "your {{ pr.slug",

@@ -74,7 +74,7 @@ def test_a_go_intent_starts_a_turn_that_asks(wloop, pull):
 
 
 def test_mistakes_of_every_stage_come_out_together(wloop):
-    more = 'role = "round.review"\naction.when = "row.open && pr.mien"\n'
+    more = 'role = "round.review"\naction.when = "row.open && !pr.mien"\n'
     write(wloop, more=more, rest=REST.replace("session", "sesion"), body="\n\n\n\n{{.Inputs.nope}}")
 
     found = problems(wloop)
@@ -85,8 +85,10 @@ def test_mistakes_of_every_stage_come_out_together(wloop):
         "intent.toml:7:15: action.when: 13: unknown field pr.mien; did you mean pr.mine?",
     ]
     (role,) = (line for line in found if "role" in line)
-    assert ':6:8: role: "round.review" is not one of "' in role
-    assert role.endswith('; did you mean "pr.review"?')
+    assert role.endswith(
+        ':6:8: role: "round.review" is not one of "pr.review", "pr.address", "pr.nudge", "probe" '
+        'or "headless"; did you mean "pr.review"?'
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,6 +120,8 @@ def test_mistakes_of_every_stage_come_out_together(wloop):
             'inputs.x = { type = "text", flag = "--take-over", help = "x" }',
             "input take_over of address",
         ),
+        ('action.note = "{{ pr.author }}"', 'Jinja needs templates = "jinja"'),
+        ('provider = "slack"\naction.when = "pr.mine"', "only an intent that serves just github"),
         ('prompt = "x.md"', "prompt: needs builds"),
     ],
 )

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from wloop.api import Reading, Refused
-from wloop.api.facts import fact_values
 from wloop.jobs.calls import call
 from wloop.jobs.claims import Busy
 from wloop.jobs.providers import Providers
@@ -13,6 +12,7 @@ from wloop.outbox.decisions import Outbox
 from wloop.outbox.drafts import Draft
 from wloop.outbox.verdicts import Tables, Verdict, judge
 from wloop.profile.approval import RELEASING
+from wloop.profile.slots import unit_facts
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,6 @@ class Rules:
 
     def _judge(self, draft: Draft, reading: Reading | None) -> Verdict:
         provider = self.providers.registry.provider(draft.target.provider)
-        facts = fact_values(reading.facts, provider.fact_prefix or provider.id) if reading else None
+        facts = unit_facts(provider, draft.target, reading) if reading else None
         delivery = self.outbox.drafts.delivery(draft)
         return judge(self.tables, provider.id, delivery, draft.proposer, facts)

@@ -48,7 +48,7 @@ def judge(
                 break
             continue
         unread = Verdict("wait", note=f"its unit could not be read, so {place} did not decide")
-        if facts is None and rule.provider:
+        if facts is None and (rule.provider or (rule.when and "unit.ref" in rule.when.reads)):
             return unread
         try:
             if rule.when and not rule.when.evaluate(values):

@@ -25,6 +25,7 @@ WINDOW = "With mode delay only: how long you have to stop what the gate would do
 GATE_FACTS = {
     "gate.kind": FactType("string", get_args(GateKind)),
     "gate.name": FactType("string"),
+    "unit.ref": FactType("string"),
     "draft.delivery": FactType("string"),
     "draft.proposer": FactType("string"),
     "draft.purpose": FactType("string"),

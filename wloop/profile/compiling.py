@@ -1,7 +1,8 @@
 """Checks one intent's files as a compiler would, and reports every problem that they have."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -117,8 +118,25 @@ class Compiler:
         problems += [*self._predicates(intent), *self._texts(intent)]
         problems += _extra_fields(intent) if manifest.builds else rehearse(intent)
         if problems:
-            raise LoadError(problems)
+            raise LoadError(self._explained(intent, problem) for problem in problems)
         return intent
+
+    def _explained(self, intent: Intent, problem: Problem) -> Problem:
+        """Name the cause of an unknown name that another provider, or the other dialect, has."""
+        unknown = re.search(r"unknown (field|function) (\w+)", problem.message)
+        if unknown is None:
+            return problem
+        for provider in self.known.registry.providers.values():
+            if unknown[2] not in (provider.fact_prefix or provider.id, provider.template_root):
+                continue
+            if unknown[1] == "function":
+                cause = 'Go writes a dot before it; Jinja needs templates = "jinja", or .md.j2'
+            elif intent.only_provider is not provider:
+                cause = f"only an intent that serves just {provider.id} can read it"
+            else:
+                continue
+            return replace(problem, message=f"{problem.message.partition(';')[0]}; {cause}")
+        return problem
 
     def _prompt(self, file: TomlFile, manifest: Manifest) -> Source:
         for layer in reversed(self.layers):

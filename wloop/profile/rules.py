@@ -92,9 +92,9 @@ def _needs(it: Manifest, providers: Collection[str]) -> Faults:
 
 def _names(it: Manifest, providers: Collection[str], known: Vocabulary) -> Faults:
     registry, served = known.registry, {*providers, "any"}
-    yield from _unknown(
-        ["role"], it.role, [r.name for r in registry.roles.values() if r.provider in served]
-    )
+    roles = [role.name for role in registry.roles.values() if role.provider in providers]
+    roles += [role.name for role in reversed(registry.roles.values()) if role.provider == "any"]
+    yield from _unknown(["role"], it.role, roles)
     if isinstance(it.workspace, str):
         yield from _unknown(["workspace"], it.workspace, registry.workspaces)
     effects = [effect for effect in registry.effects.values() if effect.provider in served]

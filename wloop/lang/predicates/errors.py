@@ -10,7 +10,8 @@ class PredicateError(ValueError):
         self.message = message
 
     def __str__(self) -> str:
-        return f"{self.offset}: {self.message}"
+        # Messages give how many characters come before the place, as CEL's own offsets do.
+        return f"{self.offset - 1}: {self.message}"
 
 
 class EvaluationError(Exception):
