@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from wloop.api import Command, Driver, Effect, Program, Provider, Refused, Role, Workspace
 from wloop.api.facts import declared_facts
+from wloop.api.providers import prefix_of
 from wloop.hookspecs import Hooks
 
 KINDS: Mapping[str, type] = {
@@ -153,7 +154,7 @@ def _claims(declared: Mapping[str, list[Any]]) -> Iterator[tuple[str, str]]:
     for provider in declared["providers"]:
         if not provider.samples:
             raise Misfit(f"the provider {provider.id} has no samples")
-        prefix = provider.fact_prefix or provider.id
+        prefix = prefix_of(provider)
         yield "fact prefix", prefix
         yield from (("fact", name) for name in declared_facts(provider.facts, prefix))
         yield from (("delivery", f"{provider.id}.{each.name}") for each in provider.deliveries)

@@ -59,3 +59,7 @@ class Provider:
     Once it has passed, a missing receipt proves that nothing was posted. With None, nothing
     proves that, and a person decides whether to send again.
     """
+
+
+def prefix_of(provider: Provider) -> str:
+    return provider.fact_prefix or provider.id

@@ -6,11 +6,11 @@ from dataclasses import replace
 from wloop.board.actions import NOT_OFFERED, Action, Input
 from wloop.board.rows import Row
 from wloop.board.texts import Texts
-from wloop.outbox.drafts import APPROVED, Draft
+from wloop.outbox.drafts import APPROVED, EDITABLE, Draft
 from wloop.profile.actions import Wording, draft_facts
 from wloop.profile.names import BUILT_IN_ACTIONS
 
-STATES = {"draft.edit": ("held", "queued", "failed"), "draft.retry": APPROVED}
+STATES = {"draft.edit": EDITABLE, "draft.retry": APPROVED}
 """The states of a draft in which the outbox takes each action."""
 
 

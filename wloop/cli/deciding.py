@@ -76,7 +76,7 @@ def expect_sent(draft: "Draft") -> None:
 def in_editor(
     engine: "Engine", draft: "Draft", parts: Sequence[Part] = (), reason: str = ""
 ) -> "Draft":
-    draft.expect("held", "queued", "failed")
+    draft.expect_editable()
     parts = parts or engine.drafts.payload(draft).parts()
     directory = engine.declared.home.state / "edits"
     return edit(parts, directory, lambda edits: engine.outbox.edit(draft, edits, person(), reason))
@@ -84,7 +84,7 @@ def in_editor(
 
 def one_by_one(engine: "Engine", draft: "Draft") -> "Draft":
     """Each answer is saved as it is given. What sums the others up comes last."""
-    draft.expect("held", "queued", "failed")
+    draft.expect_editable()
     parts = [part for part in engine.drafts.payload(draft).parts() if part.field or part.item]
     for part in sorted(parts, key=lambda part: (not part.item, bool(part.choices))):
         show_part(part)

@@ -51,6 +51,16 @@ class Providers:
 
         return Unit(provider_id, self.call(provider_id, find))
 
+    def search(self, provider_ids: Iterable[str], text: str) -> tuple[list[Unit], list[Refused]]:
+        """The unit that each of these providers takes the text for, and why the others do not."""
+        found, refusals = [], []
+        for provider_id in provider_ids:
+            try:
+                found.append(self.locate(provider_id, text))
+            except Refused as error:
+                refusals.append(error)
+        return found, refusals
+
     def read(self, unit: Unit) -> Reading:
         try:
             reading = self.call(unit.provider, lambda connection: connection.read(unit.key))

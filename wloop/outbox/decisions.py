@@ -84,7 +84,7 @@ class Outbox:
     def edit(self, shown: Draft, edits: Edits, actor: str, reason: str = "") -> Draft:
         with self._own(shown) as (claim, sending):
             draft = sending.draft
-            draft.expect("held", "queued", "failed")
+            draft.expect_editable()
             _unchanged(draft, shown)
             before = self.drafts.payload(draft)
             payload = revise(before, edits).model_dump(mode="json", by_alias=True)

@@ -24,6 +24,7 @@ from wloop.store.database import Store
 from wloop.store.schema import drafts, events, gates, turns, units
 
 APPROVED = ("queued", "failed", "unknown")
+EDITABLE = ("held", "queued", "failed")
 OPEN = ("held", "sending", *APPROVED)
 LISTED = (*OPEN, "dry_run")
 
@@ -82,6 +83,9 @@ class Draft:
     def due_at(self) -> datetime | None:
         """When the window of a delayed draft ends."""
         return self.gate_due_at if self.state == "held" else None
+
+    def expect_editable(self) -> None:
+        self.expect(*EDITABLE)
 
     def expect(self, *states: str) -> None:
         if self.state == "dry_run" and self.state not in states:

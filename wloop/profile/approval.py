@@ -10,6 +10,7 @@ from pydantic import Field
 
 from wloop.api import Provider
 from wloop.api.facts import Declared, declared_facts
+from wloop.api.providers import prefix_of
 from wloop.lang.durations import Duration
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
 from wloop.lang.problems import Keys
@@ -84,9 +85,7 @@ def compile_approval(
     owners = {
         name: (provider.id, declared)
         for provider in registry.providers.values()
-        for name, declared in declared_facts(
-            provider.facts, provider.fact_prefix or provider.id
-        ).items()
+        for name, declared in declared_facts(provider.facts, prefix_of(provider)).items()
     }
     facts = {name: FactType(each.kind, each.values) for name, (_, each) in owners.items()}
     served = [provider.id for provider in providers]

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from wloop.api.facts import Kind
+from wloop.api.providers import prefix_of
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
 from wloop.lang.problems import LoadError, Problem, read_source
 from wloop.lang.templates import Source, Templates
@@ -127,7 +128,7 @@ class Compiler:
         if unknown is None:
             return problem
         for provider in self.known.registry.providers.values():
-            if unknown[2] not in (provider.fact_prefix or provider.id, provider.template_root):
+            if unknown[2] not in (prefix_of(provider), provider.template_root):
                 continue
             if unknown[1] == "function":
                 cause = 'Go writes a dot before it; Jinja needs templates = "jinja", or .md.j2'

@@ -54,7 +54,7 @@ class Situation:
 
 
 def turn_facts(manifest: Manifest, provider: Provider, it: Situation) -> dict[str, object]:
-    taking = any(each.before and it.inputs.get(name) for name, each in manifest.inputs.items())
+    taking = manifest.takes_over(it.inputs)
     reviewed = "follow-up" in it.reading.dimensions.get("stage", ()) and not it.dry_run
     return {
         **unit_facts(provider, it.unit, it.reading),

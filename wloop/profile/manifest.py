@@ -1,5 +1,6 @@
 """The keys of intent.toml. One model gives the checks, the JSON Schema and the reference page."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
@@ -215,3 +216,7 @@ class Manifest(Table, frozen=True):
     gates: Gates = key(Gates(), "The gates that hold its drafts.")
     effects: list[str] = key([], "Effects that are applied when a turn starts.")
     drafts: Drafts = key(Drafts(), "What its agents may declare on drafts.")
+
+    def takes_over(self, values: Mapping[str, InputValue]) -> bool:
+        """Whether these values set an input that takes the unit over."""
+        return any(each.before and values.get(name) for name, each in self.inputs.items())

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from wloop.api import Fact, Facts, Provider, Reading, Unit
 from wloop.api.facts import Declared, Kind, declared_facts, fact_values
+from wloop.api.providers import prefix_of
 from wloop.lang.predicates import FactType
 
 Slot = Literal["action", "turn", "name", "workflow"]
@@ -96,7 +97,7 @@ def slot_facts(slot: Slot, provider: Provider | None) -> Mapping[str, Declared]:
     """With no provider, those that every unit has."""
     if provider is None:
         return _slot_facts(slot, Facts, "")
-    return _slot_facts(slot, provider.facts, provider.fact_prefix or provider.id)
+    return _slot_facts(slot, provider.facts, prefix_of(provider))
 
 
 def fact_types(slot: Slot, provider: Provider | None) -> dict[str, FactType]:
@@ -113,7 +114,7 @@ def unit_facts(provider: Provider, unit: Unit, reading: Reading) -> dict[str, ob
         "unit.label": reading.ref or unit.key,
         "task.title": reading.title,
         "task.short_id": reading.short or unit.key,
-        **fact_values(reading.facts, provider.fact_prefix or provider.id),
+        **fact_values(reading.facts, prefix_of(provider)),
     }
 
 

@@ -47,12 +47,7 @@ def find_unit(engine: "Engine", text: str) -> Unit:
     named, colon, _ = text.strip().partition(":")
     if colon and named in registry.providers:
         return engine.providers.locate(named, text)
-    found, refusals = [], []
-    for provider in registry.providers:
-        try:
-            found.append(engine.providers.locate(provider, text))
-        except Refused as error:
-            refusals.append(error)
+    found, refusals = engine.providers.search(registry.providers, text)
     if len(found) > 1:
         raise Refused("ambiguous", f"that could be {' or '.join(map(str, found))}; say which")
     if found:

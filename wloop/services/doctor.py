@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wloop.api import Check, Diagnoser, Reader, Refused
 from wloop.jobs.calls import call
+from wloop.outbox.drafts import APPROVED
 from wloop.services.checkup import profile_problems, standings
 from wloop.services.declared import Declared
 from wloop.services.engine import Engine, sandbox
@@ -80,7 +81,7 @@ def _intents(declared: Declared) -> Iterator[Check]:
 
 
 def _store(engine: Engine) -> Check:
-    if unsent := engine.drafts.find(["queued", "failed", "unknown"]):
+    if unsent := engine.drafts.find(APPROVED):
         detail = f"approved but not known to be sent: {', '.join(draft.id for draft in unsent)}"
         return Check(name="store", detail=detail, fix="run: wloop outbox retry", required=False)
     return Check(name="store", detail=str(engine.store.path))

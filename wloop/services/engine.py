@@ -1,8 +1,8 @@
 """The store, and everything that works on it."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
@@ -83,7 +83,7 @@ class Engine:
         named = [each for each in ids if text.strip().startswith(f"{each}:")] or ids
         if len(named) == 1:
             return self.providers.locate(named[0], text)
-        found = list(self._units(text, ids))
+        found, _ = self.providers.search(ids, text)
         if len(found) > 1:
             raise Refused("ambiguous", f"write {' or '.join(map(str, found))}")
         if not found:
@@ -116,12 +116,8 @@ class Engine:
         return found[0]
 
     def _unit_ids(self, text: str) -> Iterator[str]:
-        return map(str, self._units(text, self.declared.registry.providers))
-
-    def _units(self, text: str, providers: Iterable[str]) -> Iterator[Unit]:
-        for provider in providers:
-            with suppress(Refused):
-                yield self.providers.locate(provider, text)
+        found, _ = self.providers.search(self.declared.registry.providers, text)
+        return map(str, found)
 
     def events(self, limit: int, kind: str | None) -> list[Row]:
         """The latest events, oldest first."""

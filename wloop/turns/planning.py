@@ -55,7 +55,7 @@ class Planner:
         if refusal := request.intent.refusal(unit, reading):
             raise Refused("refused", refusal)
         inputs = request.intent.manifest.inputs
-        taking_over = any(value and inputs[name].before for name, value in request.inputs.items())
+        taking_over = request.intent.manifest.takes_over(request.inputs)
         if request.admit and not taking_over:
             request.admit(reading)
         if request.intent.manifest.owner_only and not (reading.yours or taking_over):
