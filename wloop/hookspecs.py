@@ -10,7 +10,7 @@ from pathlib import Path
 import pluggy
 from pydantic import BaseModel
 
-from wloop.api import Command, Driver, Effect, Program, Provider, Role, Workspace
+from wloop.api import Command, Driver, Effect, Program, Provider, Role, Step, Workspace
 
 __all__ = ["Hooks", "hookimpl"]
 
@@ -38,8 +38,12 @@ class Hooks:
         """The values of an intent's `effects` and `drafts.allowed_effects`."""
 
     @_hookspec
+    def wloop_steps(self) -> Sequence[Step] | None:
+        """The values of a workflow step's `use`."""
+
+    @_hookspec
     def wloop_profile(self) -> Path | None:
-        """A directory of `intents/` and `partials/`, laid under the person's own profile."""
+        """A directory of `intents/`, `workflows/` and `partials/`, laid under the person's own."""
 
     @_hookspec
     def wloop_config(self) -> type[BaseModel] | None:

@@ -10,7 +10,7 @@ import importlib_metadata
 import pluggy
 from pydantic import BaseModel
 
-from wloop.api import Command, Driver, Effect, Program, Provider, Refused, Role, Workspace
+from wloop.api import Command, Driver, Effect, Program, Provider, Refused, Role, Step, Workspace
 from wloop.api.facts import declared_facts
 from wloop.api.providers import prefix_of
 from wloop.hookspecs import Hooks
@@ -20,6 +20,7 @@ KINDS: Mapping[str, type] = {
     "roles": Role,
     "workspaces": Workspace,
     "effects": Effect,
+    "steps": Step,
     "drivers": Driver,
     "programs": Program,
     "commands": Command,
@@ -30,6 +31,7 @@ CORE_NAMES = {
     "template root": "Agent Brief Command Def Dossier Facts Guidance Guide Guides Headless "
     "Headline History Inputs Intent Items Payload Records Resume Round Trigger Turn Unit Why "
     "Wording",
+    "step": "agent draft.propose gate.open notify.self turn.dismiss turn.start",
     "program": "draft_propose draft_withdraw task_post task_read turn_end wloop",
 }
 
@@ -59,6 +61,7 @@ class Registry:
         self.roles: dict[str, Role] = {}
         self.workspaces: dict[str, Workspace] = {}
         self.effects: dict[str, Effect] = {}
+        self.steps: dict[str, Step] = {}
         self.drivers: dict[str, Driver] = {}
         self.programs: dict[str, Program] = {}
         self.commands: dict[str, Command] = {}
@@ -67,7 +70,7 @@ class Registry:
         }
 
     def owner(self, kind: str, name: str) -> str:
-        """The plugin that declared this provider, role, workspace, effect or program."""
+        """The plugin that declared this provider, role, workspace, effect, step or program."""
         return self._owners[kind, name]
 
     def provider(self, provider_id: str) -> Provider:

@@ -6,8 +6,19 @@ from wloop.api.deliveries import Delivery, Part, Payload, Post, Posted, Proposal
 from wloop.api.errors import Refused, Rejected, Throttled, UsageLimit
 from wloop.api.facts import Fact, Facts
 from wloop.api.host import Check, Host
-from wloop.api.providers import Capturer, Diagnoser, Forge, Locator, Poller, Provider, Reader
+from wloop.api.providers import (
+    Capturer,
+    Diagnoser,
+    Forge,
+    Lister,
+    Locator,
+    Poller,
+    Provider,
+    Reader,
+    Receiver,
+)
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
+from wloop.api.steps import Step, StepContext
 from wloop.api.turns import Effect, EffectContext, Program, Role, TurnContext, Workspace
 from wloop.api.units import Checkout, Event, Reading, Standing, Unit
 
@@ -30,6 +41,7 @@ __all__ = [
     "Facts",
     "Forge",
     "Host",
+    "Lister",
     "Locator",
     "Part",
     "Payload",
@@ -42,12 +54,15 @@ __all__ = [
     "Publisher",
     "Reader",
     "Reading",
+    "Receiver",
     "Refused",
     "Rejected",
     "Role",
     "SessionView",
     "Spend",
     "Standing",
+    "Step",
+    "StepContext",
     "Terminal",
     "Throttled",
     "Tracking",

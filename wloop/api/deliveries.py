@@ -75,6 +75,8 @@ class Delivery:
     """If set, only the intents with this `workspace` can propose it."""
     pause: timedelta = timedelta()
     """The least time to leave after the provider's last post."""
+    text_field: str = ""
+    """If a text alone makes a payload, the field that holds it. Workflows can then propose it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """A source of units: its declaration, and the protocols of its connection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol, runtime_checkable
@@ -37,6 +37,26 @@ class Poller(Protocol):
         """Like `read`, but it may spare the service whatever `poll` shows to be unchanged.
 
         A sync calls it for each key of `poll`, and for each other unit that is still tracked.
+        """
+
+
+@runtime_checkable
+class Lister(Protocol):
+    """A connection whose units are for workflows to look after, and not for the board."""
+
+    def keys(self) -> Sequence[str]:
+        """Those that have not ended. The daemon reads each of them every `sweep.slow`."""
+
+
+@runtime_checkable
+class Receiver(Protocol):
+    """A connection that takes webhooks, at `POST /webhooks/ID`. They only make a sync sooner."""
+
+    def webhook(self, headers: Mapping[str, str], body: bytes) -> Sequence[str]:
+        """The keys of the units that it tells of. Header names are in lower case.
+
+        It uses no network. Raise `Refused`: with the code `bad_signature` if it is not the
+        service's, and `no_webhooks` if none are set up.
         """
 
 
@@ -89,6 +109,11 @@ class Provider:
     Once it has passed, a missing receipt proves that nothing was posted. With None, nothing
     proves that, and a person decides whether to send again.
     """
+    events: Sequence[str] = ()
+    """The kinds that its readings tell of or its plugin emits, for a workflow's `trigger.on`."""
+    endings: Sequence[str] = ()
+    """The facts and events that tell of a unit's end. Only a workflow that names one of them
+    runs on a unit that has ended."""
 
 
 def prefix_of(provider: Provider) -> str:

@@ -57,6 +57,30 @@ class TurnsTable(Table, frozen=True):
     max_turns: int = Field(500, gt=0)
     timeout: Wait = timedelta(minutes=30)
     silence: Wait = timedelta(minutes=10)
+    parallel: int = Field(2, ge=1, le=64)
+    per_day: int = Field(20, ge=0)
+    per_unit_per_day: int = Field(5, ge=0)
+    per_day_usd: Dollars = 25.0
+    per_day_tokens: int = Field(100_000_000, gt=0)
+    per_unit: int = Field(15, gt=0)
+    failures_per_unit: int = Field(3, gt=0)
+
+
+class SweepTable(Table, frozen=True):
+    fast: Wait = timedelta(minutes=2)
+    slow: Wait = timedelta(hours=1)
+
+
+class CleanupTable(Table, frozen=True):
+    idle: Duration = timedelta(hours=2)
+    asked_idle: Duration = timedelta(hours=4)
+    manual_idle: Duration = timedelta(days=1)
+    workspace_grace: Duration = timedelta(days=1)
+    stale_workspace: Duration = timedelta(days=14)
+
+
+class DraftsTable(Table, frozen=True):
+    repeat_after: Duration = timedelta(days=7)
 
 
 class HeadlessTable(Table, frozen=True):
@@ -99,6 +123,10 @@ class Settings(Table, frozen=True):
     projects: list[ProjectTable] = []
     placement: list[PlacementTable] = []
     ui: UiTable = UiTable()
+    sweep: SweepTable = SweepTable()
+    cleanup: CleanupTable = CleanupTable()
+    drafts: DraftsTable = DraftsTable()
+    workflows: dict[str, dict[str, Any]] = {}
     plugins: dict[str, dict[str, Any]] = {}
 
 
@@ -109,6 +137,7 @@ class Config:
     """Those of the file, and one for each driver, which needs no table."""
     plugins: dict[str, BaseModel | LoadError]
     """A mistake in a plugin's table stops only that plugin."""
+    file: TomlFile
 
     @property
     def problems(self) -> list[Problem]:
@@ -164,7 +193,7 @@ def load_config(path: Path, registry: Registry) -> Config:
             problems.append(file.problem(keys, message if table.driver else "is required"))
     if problems:
         raise LoadError([*problems, *_problems(plugins)])
-    return Config(settings, agents, plugins)
+    return Config(settings, agents, plugins, file)
 
 
 def _plugin_tables(file: TomlFile, registry: Registry) -> dict[str, BaseModel | LoadError]:

@@ -51,6 +51,13 @@ class Profile:
         ]
         return max(holders, key=lambda intent: intent.origin == "yours", default=None)
 
+    def for_step(self, intent: str, role: str, provider: str) -> Intent | None:
+        """The intent that a workflow means by a name or by a role."""
+        named = self.intents.get(intent)
+        if named and named.taken_over:
+            return self.by_role(named.manifest.role, provider) or named
+        return self.by_role(role, provider) if role else named
+
     def builder(self, provider: str) -> Intent | None:
         """What builds a provider's briefs: the person's before a bundled one."""
         builders = [

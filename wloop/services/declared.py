@@ -1,6 +1,7 @@
 """What is known without opening the store: plugins, settings and intents."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import wloop.agents
 import wloop.turns.builtins
@@ -12,6 +13,9 @@ from wloop.profile.home import Home
 from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile, load_profile
 from wloop.registry import discover
+
+if TYPE_CHECKING:
+    from wloop.profile.workflows.workflow import Workflows
 
 
 class Declared:
@@ -27,6 +31,12 @@ class Declared:
     @cached_property
     def profile(self) -> Profile:
         return load_profile(self.home.profile, self.registry, thorough=self._thorough)
+
+    @cached_property
+    def workflows(self) -> "Workflows":
+        from wloop.profile.workflows.loading import load_workflows
+
+        return load_workflows(self.profile, self.config, self.registry)
 
     def turn_intent(self, name: str) -> Intent:
         """The intent of this name, or why no turn can have it."""

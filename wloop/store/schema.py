@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = sa.MetaData(
     naming_convention={
@@ -74,6 +74,7 @@ units = _table(
     _may("reason"),
     _may("rank", sa.Integer, index=True),
     _may("seen", Json),
+    _may("settled", sa.Boolean),
 )
 
 sources = _table(
@@ -83,7 +84,10 @@ sources = _table(
     _may("synced_at", Moment),
     _may("error"),
     _may("wait_until", Moment),
+    _may("backlog", Json),
 )
+
+timers = _table("timers", _key("name"), _may("due_at", Moment), _may("value", Json))
 
 links = _table(
     "links",
@@ -145,7 +149,7 @@ turns = _table(
     "turns",
     _key(),
     _has("state", index=True),
-    _has("origin"),
+    _has("origin", index=True),
     _to("session", "sessions"),
     _to("workspace", "workspaces"),
     _has("tools", Json),
@@ -255,6 +259,8 @@ gates = _table(
     _may("name"),
     _may("turn", index=True),
     _may("asks", Json),
+    _may("run", index=True),
+    _may("window_seconds", sa.Double),
 )
 
 drafts = _table(
@@ -278,6 +284,8 @@ drafts = _table(
     _has("created_at", Moment),
     _has("updated_at", Moment),
     _may("holder"),
+    _may("run", index=True),
+    _may("purpose"),
 )
 
 runs = _table(
@@ -292,6 +300,12 @@ runs = _table(
     _has("input", Json),
     _has("started_at", Moment),
     _may("ended_at", Moment),
+    _may("key"),
+    _may("note"),
+    _may("gate"),
+    _may("applied_by"),
+    _may("marks", Json),
+    _may("began_at", Moment),
 )
 
 steps = _table(
@@ -306,6 +320,7 @@ steps = _table(
     _may("result", Json),
     _may("started_at", Moment),
     _may("ended_at", Moment),
+    _may("note"),
 )
 
 events = _table(
@@ -317,6 +332,7 @@ events = _table(
     _may("unit", index=True),
     _has("actor"),
     _has("data", Json),
+    _may("run"),
 )
 
 claims = _table(

@@ -109,5 +109,6 @@ FUNCTIONS: Mapping[str, Mapping[str, Callable[..., object]]] = {
     "headline": {"name": name, "join": join},
     "action": {"join": join, "name": name, "command": name, "plural": plural},
     "name": {"slug": slug},
+    "workflow": {"join": join, "line": line, "name": name, "plural": plural},
     "title": {"firstLine": first_line, "title": title},
 }

@@ -1,0 +1,1 @@
+"""Workflows: their manifests, and what they are once they have loaded."""

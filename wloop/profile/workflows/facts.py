@@ -1,0 +1,50 @@
+"""What a workflow reads besides its unit's facts, and what its texts are given."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import reduce
+from typing import Any
+
+from wloop.api import Provider, Unit
+from wloop.lang.predicates import FactType
+from wloop.profile.config import Settings
+from wloop.profile.slots import fact_types, slot_facts
+
+SETTINGS = (
+    "cleanup.idle",
+    "cleanup.asked_idle",
+    "cleanup.manual_idle",
+    "cleanup.workspace_grace",
+    "cleanup.stale_workspace",
+    "drafts.repeat_after",
+    "turns.per_day",
+    "turns.per_unit_per_day",
+)
+
+
+def config_facts(settings: Settings) -> dict[str, object]:
+    return {f"config.{key}": reduce(_field, key.split("."), settings) for key in SETTINGS}
+
+
+def workflow_types(provider: Provider) -> dict[str, FactType]:
+    """All but the marks of workflows."""
+    kinds: dict[type, Any] = {int: "int", timedelta: "duration"}
+    settings = config_facts(Settings()).items()
+    return fact_types("workflow", provider) | {
+        name: FactType(kinds[type(value)]) for name, value in settings
+    }
+
+
+def text_data(
+    workflow: str, provider: Provider, unit: Unit, facts: Mapping[str, object]
+) -> dict[str, object]:
+    """For the `text` of a step, which is rendered as the kind `workflow`."""
+    return {
+        "Workflow": workflow,
+        "Unit": str(unit),
+        "Facts": {name: facts[name] for name in slot_facts("workflow", provider)},
+    }
+
+
+def _field(table: Any, key: str) -> Any:
+    return getattr(table, key)

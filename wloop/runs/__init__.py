@@ -1,0 +1,1 @@
+"""Runs of workflows: what is planned, and the graph of steps that carries it out."""

@@ -1,0 +1,1 @@
+"""The daemon: its dispatch of due work, and what it answers over HTTP."""
