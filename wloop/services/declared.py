@@ -23,6 +23,8 @@ class Declared:
         self._thorough = thorough
         self.home = home or Home.find()
         self.registry = discover({"agents": wloop.agents, "turns": wloop.turns.builtins})
+        self.doubt = ""
+        """Why no rule may release a draft, if the daemon runs on an older copy of a broken file."""
 
     @cached_property
     def config(self) -> Config:
