@@ -26,6 +26,7 @@ def deliveries() -> list[Delivery]:
             name="comment",
             doc="One comment in this pull request's conversation.",
             payload=Comment,
+            text_field="body",
             pause=PAUSE,
         ),
         Delivery(

@@ -7,6 +7,7 @@ from wloop.api import Fact, Facts
 
 NEVER = datetime.fromtimestamp(0, UTC)
 DAEMON = "Needs the daemon."
+SERIAL = "Grows only when something new calls for such a round, so it suits a workflow's key."
 
 Association = Literal[
     "OWNER",
@@ -50,6 +51,7 @@ class Nudge(Facts, frozen=True, defer_build=True):
 class FirstRound(Facts, frozen=True, defer_build=True):
     due: Annotated[bool, Fact("A first review is due.", untrusted=True)] = False
     reason: Annotated[str, Fact("Why it is, or is not.", untrusted=True)] = ""
+    serial: Annotated[int, Fact(SERIAL, untrusted=True)] = 0
 
 
 class ReviewRound(Facts, frozen=True, defer_build=True):
@@ -58,6 +60,7 @@ class ReviewRound(Facts, frozen=True, defer_build=True):
         Fact("What your review calls for next.", untrusted=True),
     ] = ""
     reason: Annotated[str, Fact("Why it calls for that.", untrusted=True)] = ""
+    serial: Annotated[int, Fact(SERIAL, untrusted=True)] = 0
     observed: Annotated[
         bool, Fact(f"The review rule only reports, and starts nothing. {DAEMON}", untrusted=True)
     ] = False
@@ -77,6 +80,7 @@ class AddressRound(Facts, frozen=True, defer_build=True):
     ] = False
     due: Annotated[bool, Fact("A round of addressing is due.", untrusted=True)] = False
     reason: Annotated[str, Fact("Why it is, or is not.", untrusted=True)] = ""
+    serial: Annotated[int, Fact(SERIAL, untrusted=True)] = 0
     observed: Annotated[
         bool, Fact(f"The address rule only reports, and starts nothing. {DAEMON}", untrusted=True)
     ] = False

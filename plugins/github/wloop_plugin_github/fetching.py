@@ -1,12 +1,12 @@
 """Reads all that there is to know of one pull request, from GitHub and from wloop."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
 
 from wloop.api import Host, Refused, Unit
-from wloop_plugin_github import marks
+from wloop_plugin_github import marks, serials
 from wloop_plugin_github.cache import Cache
 from wloop_plugin_github.ci import Results, trim_run, trim_status
 from wloop_plugin_github.client import MAX_PAGES, Client
@@ -65,7 +65,12 @@ def fetch(
         history.advance(pull, pull.awaited(key.owner), reviews, results, local.posts, now)
         if asdict(history) != before:
             host.save_document(f"history/{key}", asdict(history))
-    return Snapshot(key, pull, reviews, login, now, talk, results, history, local)
+        snapshot = Snapshot(key, pull, reviews, login, now, talk, results, history, local)
+        # An answer that is older than the last has nothing new.
+        calls = snapshot.calls(settings)
+        calls = calls if history.head == pull.head.sha else {kind: [] for kind in calls}
+        numbers = serials.advance(host, str(key), history.head, calls)
+    return replace(snapshot, local=replace(local, serials=numbers))
 
 
 def _trim(model: type[Pull | PastReview | PastComment]) -> Callable[[Any], Any]:

@@ -15,6 +15,15 @@ from wloop_plugin_github.keys import parse_key
 from wloop_plugin_github.samples import samples
 from wloop_plugin_github.settings import Settings
 
+EVENTS = (
+    *("opened", "push", "draft", "ready", "merged", "closed"),
+    *("review_requested", "review_request_removed", "review", "comment", "check"),
+)
+ENDINGS = (
+    *("pr.ended", "pr.state", "pr.merged_at", "pr.closed_at", "pr.finished_for"),
+    *("merged", "closed"),
+)
+
 
 def _later(module: str, name: str) -> Callable[..., Any]:
     """A function that is imported on its first call, so that declaring needs no HTTP client."""
@@ -35,6 +44,8 @@ def wloop_providers() -> list[Provider]:
         deliveries=deliveries(),
         # GitHub ends a request after 10 seconds. The rest is for its replicas to catch up.
         write_window=timedelta(seconds=30),
+        events=EVENTS,
+        endings=ENDINGS,
     )
     return [github]
 

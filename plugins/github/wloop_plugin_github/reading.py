@@ -48,6 +48,9 @@ class Snapshot:
         """What a round of each kind would cover if it started now."""
         return rounds.asks(self._situation(settings))
 
+    def calls(self, settings: Settings) -> dict[str, list[str]]:
+        return rounds.calls(self._situation(settings))
+
     def reading(self, settings: Settings) -> Reading:
         it = self._situation(settings)
         standing = standing_of(it)

@@ -4,6 +4,7 @@ Each thing that calls for a round is an ask, with a name that a round's mark can
 """
 
 from datetime import timedelta
+from typing import Literal
 
 from pydantic import JsonValue
 
@@ -24,6 +25,11 @@ def asks(it: Situation) -> dict[str, list[str]]:
     return {"reviewed": [*_since_review(it)], "addressed": to_address}
 
 
+def calls(it: Situation) -> dict[str, list[str]]:
+    """By kind of round, the asks that are ripe and that no round has covered."""
+    return {"first": _requests(it), "review": [*_to_review(it)], "address": [*_to_address(it)]}
+
+
 def first(it: Situation) -> FirstRound:
     trusted = it.settings.trusted_authors
     stranger = it.pull.author_association not in INSIDERS
@@ -39,45 +45,38 @@ def first(it: Situation) -> FirstRound:
         ),
         (bool(it.local.reviewed_head) or "review" in it.local.workspaces, "a review has begun"),
     )
-    return FirstRound.model_construct(due=not why_not, reason=why_not or "your review is requested")
+    return FirstRound.model_construct(
+        due=not why_not,
+        reason=why_not or "your review is requested",
+        serial=it.local.serials.get("first", 0),
+    )
 
 
 def review(it: Situation) -> ReviewRound:
+    action, reason = _next_review(it)
+    serial = it.local.serials.get("review", 0)
+    return ReviewRound.model_construct(action=action, reason=reason, serial=serial)
+
+
+def _next_review(it: Situation) -> tuple[Literal["", "follow-up", "complete"], str]:
     if it.yours or not (it.my_review or it.local.reviewed_head):
-        return ReviewRound.model_construct(
-            reason="it is yours" if it.yours else "you have not reviewed it"
-        )
+        return "", "it is yours" if it.yours else "you have not reviewed it"
     if it.ended:
-        return ReviewRound.model_construct(action="complete", reason=_halted(it))
-    since = _since_review(it)
-    if not since and it.i_approve:
-        return ReviewRound.model_construct(action="complete", reason="you have approved it")
-    if it.local.reviewed_head == it.pull.head.sha:
-        since.pop(_commits(it), None)
-    new = [why for ask, why in since.items() if ask not in it.local.covered]
+        return "complete", _halted(it)
+    if not _since_review(it) and it.i_approve:
+        return "complete", "you have approved it"
+    new = _to_review(it)
     homeless = "review" not in it.local.workspaces and not it.settings.followups_without_workspace
     why_not = _halted(it) or _first_of(
         (not new, "nothing is new since the last round"),
         (it.pull.draft, "it is a draft"),
         (homeless, "it has no review workspace, and followups_without_workspace is off"),
     )
-    if why_not:
-        return ReviewRound.model_construct(reason=why_not)
-    return ReviewRound.model_construct(action="follow-up", reason=named(new))
+    return ("", why_not) if why_not else ("follow-up", named(new.values()))
 
 
 def address(it: Situation) -> AddressRound:
-    settings, covered, new = it.settings, it.local.covered, []
-    reviewers = [remark.author for remark in it.feedback if remark.key not in covered]
-    if reviewers and settings.address_reviews:
-        new.append(f"feedback from {named(reviewers)}")
-    checks = [name for name in _failing(it) if _check(it, name) not in covered]
-    finished = not it.results.pending or it.checks_stalled
-    if checks and finished and settings.address_checks:
-        new.append(f"failing checks: {named(checks)}")
-    lasting = it.conflicting_for >= CONFLICT_LASTS and _conflict(it) not in covered
-    if lasting and settings.address_conflicts:
-        new.append(f"a conflict with {it.pull.base.ref}")
+    settings, new = it.settings, dict.fromkeys(_to_address(it).values())
     homeless = "author" not in it.local.workspaces and not settings.address_without_workspace
     why_not = _halted(it) or _first_of(
         (not it.yours, "it is not yours"),
@@ -90,6 +89,7 @@ def address(it: Situation) -> AddressRound:
         conflict=it.conflicts,
         due=not why_not,
         reason=why_not or "; ".join(new),
+        serial=it.local.serials.get("address", 0),
     )
 
 
@@ -117,15 +117,43 @@ def address_data(it: Situation) -> JsonValue:
     }
 
 
+def _to_address(it: Situation) -> dict[str, str]:
+    """The asks that call for a round of addressing now, each with its reason."""
+    settings, covered, new = it.settings, it.local.covered, {}
+    if settings.address_reviews:
+        remarks = [remark for remark in it.feedback if remark.key not in covered]
+        reason = f"feedback from {named(remark.author for remark in remarks)}"
+        new |= {remark.key: reason for remark in remarks}
+    if settings.address_checks and (not it.results.pending or it.checks_stalled):
+        names = [name for name in _failing(it) if _check(it, name) not in covered]
+        new |= {_check(it, name): f"failing checks: {named(names)}" for name in names}
+    lasting = it.conflicting_for >= CONFLICT_LASTS and _conflict(it) not in covered
+    if settings.address_conflicts and lasting:
+        new[_conflict(it)] = f"a conflict with {it.pull.base.ref}"
+    return new
+
+
+def _to_review(it: Situation) -> dict[str, str]:
+    """The asks that call for a follow-up now, each with its reason."""
+    if not (it.my_review or it.local.reviewed_head):
+        return {}
+    since = _since_review(it)
+    if it.local.reviewed_head == it.pull.head.sha:
+        since.pop(_commits(it), None)
+    return {ask: why for ask, why in since.items() if ask not in it.local.covered}
+
+
+def _requests(it: Situation) -> list[str]:
+    return [f"request/{change}" for who, change in it.history.requests.items() if it.is_me(who)]
+
+
 def _since_review(it: Situation) -> dict[str, str]:
     """The asks of a follow-up, each with its reason."""
     since = {}
     head = it.my_review.commit if it.my_review else it.local.reviewed_head
     if head != it.pull.head.sha:
         since[_commits(it)] = "there are new commits"
-    for who, change in it.history.requests.items():
-        if it.is_me(who):
-            since[f"request/{change}"] = "your review is requested again"
+    since |= dict.fromkeys(_requests(it), "your review is requested again")
     return since | {f"answer/{each.key}": "its author replied" for each in it.replies_to_me}
 
 

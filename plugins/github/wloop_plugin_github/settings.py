@@ -74,7 +74,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     address_reviews: bool = True
     address_checks: bool = True
     followups_without_workspace: bool = False
-    address_without_workspace: bool = False
+    address_without_workspace: bool = True
     address_conflicts: bool = True
     address_skip_reviewers: Logins = []
     automated_reviewers: Logins = []

@@ -1,6 +1,6 @@
 """Who waits for what on a pull request."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -28,6 +28,8 @@ class Local:
     open_turn_seq: int = 0
     posts: Collection[str] = ()
     covered: Collection[str] = ()
+    serials: Mapping[str, int] = field(default_factory=dict)
+    """By kind of round, how often something new has called for one."""
     reviewed_head: str = ""
     nudged_at: datetime | None = None
     asked: bool = False

@@ -22,6 +22,7 @@ def wloop_providers() -> list[Provider]:
         connect=Sessions,
         samples=SESSIONS,
         facts=SessionFacts,
+        endings=["session.state", "session.closed_by_manager"],
     )
     workspace = Provider(
         id="workspace",

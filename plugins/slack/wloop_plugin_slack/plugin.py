@@ -20,7 +20,7 @@ class Threads:
 @hookimpl
 def wloop_providers() -> list[Provider]:
     deliveries = [
-        Delivery(name="message", doc="A reply in this thread.", payload=Message),
+        Delivery(name="message", doc="A reply in this thread.", payload=Message, text_field="text"),
         Delivery(name="reaction", doc="An emoji on a message.", payload=Reaction, posts=False),
         Delivery(
             name="edit", doc="New text for a message that wloop sent.", payload=Edit, posts=False

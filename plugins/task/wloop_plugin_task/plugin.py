@@ -9,6 +9,11 @@ from wloop.api import Command, Effect, EffectContext, Host, Provider, Reader, Ro
 from wloop_plugin_task.facts import TaskFacts
 from wloop_plugin_task.samples import SAMPLES
 
+CHANGES = (
+    *("new", "attach", "detach", "set"),
+    *("next", "waiting", "schedule", "someday", "wake", "done", "dismiss"),
+)
+
 
 def parse_key(text: str) -> str | None:
     """A task's key is its id: `t-` and 16 hex digits."""
@@ -38,6 +43,8 @@ def wloop_providers() -> list[Provider]:
         samples=SAMPLES,
         facts=TaskFacts,
         template_root="Task",
+        events=[f"verb_{verb}" for verb in CHANGES],
+        endings=["task.state", "task.category", "verb_done", "verb_dismiss"],
     )
     return [task]
 
