@@ -21,6 +21,7 @@ from wloop.cli import (
     probing,
     profile,
     scaffolding,
+    serve,
     stats,
     status,
     tracking,
@@ -125,6 +126,7 @@ app.command()(installing.install)
 app.command()(installing.uninstall)
 app.command(cls=instructions.WithFlagsOfIntent)(instructions.instructions)
 app.command("hook", context_settings={"allow_extra_args": True})(hook.listed)
+app.command()(serve.serve)
 app.command()(status.status)
 app.command()(status.sync)
 app.command()(tracking.track)

@@ -10,6 +10,7 @@ import typer
 from wloop.api import Refused
 from wloop.cli.output import AsJson, Limit, open_engine, say, say_json, say_table, tell, when
 from wloop.services.actors import person
+from wloop.services.daemon import running
 
 if TYPE_CHECKING:
     from wloop.services.engine import Engine
@@ -112,7 +113,8 @@ def _follow(engine: "Engine", number: int, as_json: bool) -> None:
                 progress.step(told)
             engine.store.clock.sleep(POLL_SECONDS)
             engine.intakes.recover()
-            if engine.store.clock.now() > patience and not engine.claims.held(f"intake {number}"):
+            late = engine.store.clock.now() > patience and not running(engine.declared.home.state)
+            if late and not engine.claims.held(f"intake {number}"):
                 found = engine.intakes.get(number)
                 break
         if not found.turn:

@@ -53,7 +53,7 @@ class Engine:
         self.declared = declared = declared or Declared()
         state = declared.home.state
         with ExitStack() as stack:
-            self.store = _open_store(state, clock or Clock())
+            self.store = open_store(state, clock or Clock())
             stack.callback(self.store.close)
             self.claims = Claims(self.store, state / "owners")
             stack.callback(self.claims.close)
@@ -69,11 +69,14 @@ class Engine:
             self.inventory = Inventory(self.store, self.pauses)
             self.syncer = Syncer(self.store, self.claims, self.providers, self.inventory)
             self.intakes = Intakes(self.store, self.claims)
-            self.turns.recover()
-            OwnTurns(self).sweep()
-            self.intakes.recover()
-            self.outbox.recover()
+            self.settle()
             self._opened = stack.pop_all()
+
+    def settle(self) -> None:
+        self.turns.recover()
+        OwnTurns(self).sweep()
+        self.intakes.recover()
+        self.outbox.recover()
 
     def __enter__(self) -> Self:
         return self
@@ -172,7 +175,7 @@ class Engine:
         return self.store.rows(query.filter_by(kind=kind) if kind else query)[::-1]
 
 
-def _open_store(state: Path, clock: Clock) -> Store:
+def open_store(state: Path, clock: Clock) -> Store:
     try:
         if os.pathsep not in str(state):
             return Store(state, clock)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from wloop.api import Refused, Unit
 from wloop.jobs.links import unit_named
+from wloop.profile.home import Home
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue, WorkspaceTable
-from wloop.services import tracking
+from wloop.services import daemon, tracking
 from wloop.services.actors import person
 from wloop.services.catalog import require_offered
 from wloop.services.own.callers import PROGRAM
@@ -144,7 +145,12 @@ def run_intake(engine: "Engine", intake: Intake, progress: Progress) -> Turn:
 
 
 def run_in_background(intake: Intake | None = None) -> None:
-    """Run it, or else the whole queue one after the other, in a process that outlives this one."""
+    """Run it, or else the whole queue one after the other, in a process that outlives this one.
+
+    A daemon finds the rows by itself, and counts them against `turns.parallel`.
+    """
+    if daemon.running(Home.find().state):
+        return
     subprocess.Popen(
         [*PROGRAM, "intake", "run", *([str(intake.id)] if intake else [])],
         stdin=subprocess.DEVNULL,

@@ -145,7 +145,7 @@ class Executor:
             self.crews.pauses.add(f"agent:{name}", "wloop", "it is at its usage limit", until)
             return "failed", f"{failure}; {name} is paused until {until.astimezone():%a %H:%M}"
         expected = isinstance(failure, Refused | OSError)
-        state = "stopped" if isinstance(failure, Stopped) else "failed"
+        state = failure.code if isinstance(failure, Stopped) else "failed"
         return state, str(failure) if expected else repr(failure)
 
     def _collect(self, it: Started, progress: Progress) -> str:

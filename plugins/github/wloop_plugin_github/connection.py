@@ -1,10 +1,11 @@
 """The provider at run time: reads pull requests, and posts and finds what is approved."""
 
 from base64 import b64encode
-from functools import cache, cached_property
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 
 from wloop.api import Check, Checkout, Host, Post, Posted, Reading, Refused
-from wloop_plugin_github import marks, polling
+from wloop_plugin_github import marks, polling, webhooks
 from wloop_plugin_github.cache import Cache
 from wloop_plugin_github.client import Client
 from wloop_plugin_github.credentials import find_token
@@ -45,6 +46,9 @@ class GitHub:
 
     def poll(self) -> list[str]:
         return polling.poll(self.host, self.client, self.settings, self._viewer)
+
+    def webhook(self, headers: Mapping[str, str], body: bytes) -> list[str]:
+        return webhooks.keys_in(self.host, headers, body)
 
     def read(self, key: str) -> Reading:
         snapshot = fetch(self.host, self.client, Key.of(key), lambda: self._viewer, syncing=False)
@@ -109,6 +113,7 @@ class GitHub:
         return [Check(name="github", detail=f"{viewer} on {self.settings.host}")]
 
 
-@cache
+@lru_cache(maxsize=2)
 def connect(host: Host) -> GitHub:
+    """A daemon has a new host after each reload, so the old ones are not kept."""
     return GitHub(host)

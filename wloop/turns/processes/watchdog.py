@@ -1,11 +1,15 @@
 """The caps on one turn. Whichever is passed first ends it."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from wloop.api import Refused
+
+LEAVING = threading.Event()
+"""Set when this process is about to exit, which interrupts each of its turns."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +22,7 @@ class Caps:
 
 
 class Stopped(Refused):
-    """A person has asked for the turn to stop."""
+    """The turn was asked to stop. The code is the state that it ends in."""
 
 
 class Watchdog:
@@ -53,6 +57,8 @@ class Watchdog:
         caps, now = self.caps, time.monotonic()
         if actor := self._stopped_by():
             raise Stopped("stopped", f"it was stopped by {actor}")
+        if LEAVING.is_set():
+            raise Stopped("interrupted", "the daemon was stopped")
         if now - self._started > caps.timeout.total_seconds():
             raise Refused("timeout", f"the agent was stopped after {caps.timeout} (turns.timeout)")
         if now - self._heard > caps.silence.total_seconds():

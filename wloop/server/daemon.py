@@ -1,0 +1,156 @@
+"""Starts the daemon's parts, and stops them."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty
+
+import uvicorn
+
+from wloop.api import Refused
+from wloop.profile.home import Home
+from wloop.server import premises, web
+from wloop.server.engines import Engines
+from wloop.server.journal import Journal, Show
+from wloop.server.loading import Loaded, Loader
+from wloop.server.stopping import Signals, wind_down
+from wloop.server.watching import Survey, saves
+from wloop.services.agenda import UPKEEP
+from wloop.services.daemon import REPORT
+from wloop.services.engine import open_store
+from wloop.store.clock import Clock
+from wloop.store.database import Store
+from wloop.store.timers import Timers
+
+MAX_CONNECTIONS = 64
+
+
+def serve(host: str, port: int, show: Show, leave: Callable[[int], None]) -> None:
+    """`leave` has to end the process: a thread may still wait for a service that hangs."""
+    home = Home.find()
+    store = open_store(home.state, Clock())
+    with premises.only_daemon(home.state):
+        survey, loader = Survey.of(home), Loader(home)
+        loaded = loader.load()
+        with premises.listen(host, port) as listener:
+            leave(_Daemon(store, loader, listener, show).run(loaded, survey))
+
+
+class _Daemon:
+    def __init__(self, store: Store, loader: Loader, listener: socket.socket, show: Show) -> None:
+        self._store = store
+        self._loader = loader
+        self._listener = listener
+        self._url = premises.url_of(listener)
+        self._signals = Signals()
+        self._journal = Journal(store, show)
+        self._engines = Engines()
+        self._problems: list[str] = []
+
+    def run(self, loaded: Loaded, survey: Survey) -> int:
+        from wloop.server.dispatcher import Dispatcher
+
+        self._engines.replace(loaded)
+        dispatcher = Dispatcher(self._engines, self._journal)
+        with self._store.write():
+            note = f"listening on {self._url}"
+            self._store.log("daemon.started", _pid(), None, "daemon", note=note, address=self._url)
+        self._report(loaded.problems)
+        home = loaded.declared.home
+        del loaded
+        parts = [
+            dispatcher.thread,
+            _thread("server", lambda: self._answer(lambda: dispatcher.healthy)),
+            _thread("watcher", lambda: self._follow(home, survey)),
+        ]
+        for part in parts:
+            part.start()
+        while not (self._signals.count or (dead := [it for it in parts if not it.is_alive()])):
+            with suppress(Empty):
+                self._signals.arrived.get(timeout=1)
+        dispatcher.stop()
+        status = 0 if self._signals.count else 1
+
+        def busy() -> bool:
+            return any(kind not in UPKEEP for kind, _ in dispatcher.working)
+
+        if status:
+            self._journal.note("daemon.stopping", _pid(), f"its {dead[0].name} has failed")
+        elif busy():
+            note = "waiting for running work; a second signal waits less"
+            self._journal.note("daemon.stopping", _pid(), note)
+        wind_down(self._signals, busy, self._sending)
+        self._close()
+        return status
+
+    def _answer(self, healthy: Callable[[], bool]) -> None:
+        def trouble(provider: str, error: Refused) -> None:
+            if told.get(provider) != str(error):
+                self._journal.note("webhook.failed", provider, str(error))
+            told[provider] = str(error)
+
+        told: dict[str, str] = {}
+        logging.getLogger("uvicorn").addHandler(logging.NullHandler())
+        config = uvicorn.Config(
+            web.application(self._engines, healthy, trouble),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            limit_concurrency=MAX_CONNECTIONS,
+        )
+        uvicorn.Server(config).run([self._listener])
+
+    def _follow(self, home: Home, survey: Survey) -> None:
+        for _ in saves(home, survey):
+            try:
+                self._reload()
+            except Exception as error:
+                problem = f"the saved files could not be loaded: {error!r}"
+                with self._engines.current() as engine:
+                    engine.declared.doubt = problem
+                self._journal.note("daemon.trouble", "reloading", problem, error)
+                self._report([problem])
+
+    def _reload(self) -> None:
+        loaded = self._loader.load()
+        self._engines.replace(loaded)
+        self._report(loaded.problems)
+        count = len(loaded.problems)
+        note = f"{count or 'no'} problem{'' if count == 1 else 's'}"
+        if doubt := loaded.declared.doubt:
+            note += f"; no rule releases a draft while {doubt}"
+        self._journal.note("daemon.reloaded", _pid(), note)
+
+    def _report(self, problems: list[str]) -> None:
+        with suppress(Refused):
+            Timers(self._store).set(REPORT, None, {"problems": problems, "url": self._url})
+        for problem in problems:
+            if problem not in self._problems:
+                self._journal.note("daemon.problem", _pid(), problem)
+        self._problems = problems
+        self._journal.stir()
+
+    def _sending(self) -> bool:
+        with suppress(Refused), self._engines.current() as engine:
+            return bool(engine.drafts.find(["sending"]))
+        return False
+
+    def _close(self) -> None:
+        with suppress(Refused):
+            Timers(self._store).remove(REPORT)
+        self._journal.note("daemon.stopped", _pid(), "")
+        self._journal.close()
+        self._engines.close()
+
+
+def _pid() -> str:
+    return str(os.getpid())
+
+
+def _thread(name: str, work: Callable[[], None]) -> threading.Thread:
+    return threading.Thread(target=work, name=name, daemon=True)

@@ -1,0 +1,166 @@
+"""Hands each job to a queue when its rows make it due."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from queue import Empty, SimpleQueue
+
+from wloop.api import Refused
+from wloop.jobs.due import Due
+from wloop.server.commits import Commits
+from wloop.server.engines import Engines
+from wloop.server.holds import Holds, Key
+from wloop.server.journal import Journal
+from wloop.server.queues import Queues
+from wloop.server.waking import WakingClock
+from wloop.services import agenda, unattended
+
+TICK_SECONDS = 0.05
+REVIEW_SECONDS = 15.0
+"""A process that dies commits nothing, so the agenda is also read this often regardless."""
+SHARE = 0.2
+"""The most of its time that the dispatcher spends reading the agenda while commits pour in."""
+STUCK_SECONDS = 90.0
+
+
+class Dispatcher:
+    def __init__(self, engines: Engines, journal: Journal) -> None:
+        self._engines = engines
+        self._journal = journal
+        self._stopping = threading.Event()
+        self._ended: SimpleQueue[tuple[Key, BaseException | None]] = SimpleQueue()
+        self._dispatched: dict[Key, int] = {}
+        """The jobs that are queued or running, each with the last event before it."""
+        self._working: set[Key] = set()
+        self._failing, self._fruitless = Holds(1, 300), Holds(TICK_SECONDS, 30)
+        self._agenda: list[Due] = []
+        self._troubles: dict[str, str] = {}
+        self._stale, self._loads = True, 0
+        self._read_at = self._rested_at = self._beat = time.monotonic()
+        with engines.current() as engine:
+            parallel = engine.declared.config.settings.turns.parallel
+            self._commits = Commits(engine.store.path)
+            self._clock = WakingClock(engine.store.clock, self._wake)
+            self._queues = Queues(engine.declared.home.state, parallel, self._work)
+        self._clock.now()
+        self.thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
+
+    @property
+    def healthy(self) -> bool:
+        beating = time.monotonic() - self._beat < STUCK_SECONDS
+        return beating and self.thread.is_alive() and not self._stopping.is_set()
+
+    @property
+    def working(self) -> set[Key]:
+        return self._working.copy()
+
+    def stop(self) -> None:
+        """Start nothing more, not even what is queued."""
+        self._stopping.set()
+
+    def _run(self) -> None:
+        while True:
+            with suppress(Empty):
+                self._note_end(*self._ended.get(timeout=TICK_SECONDS))
+            if not self._try("dispatching", self._tick):
+                time.sleep(1)
+
+    def _tick(self) -> None:
+        now, last_event = self._clock.now(), self._commits.last_event
+        self._stale |= self._commits.matter()
+        if self._commits.last_event != last_event:
+            self._journal.stir()
+            self._fruitless.keep(())
+        self._queues.prune()
+        moment = self._beat = time.monotonic()
+        if self._stopping.is_set():
+            return
+        if self._stale or self._loads != self._engines.loads or moment > self._review_at:
+            if moment < self._rested_at:
+                return
+            self._read(now)
+        self._dispatch(now, moment)
+
+    @property
+    def _review_at(self) -> float:
+        return self._read_at + REVIEW_SECONDS
+
+    def _read(self, now: datetime) -> None:
+        began, found = time.thread_time(), list[Due]()
+        if self._loads != (loads := self._engines.loads):
+            self._failing.keep(())
+        self._stale, self._loads = False, loads
+        with self._engines.current() as engine:
+            self._queues.allow(engine.declared.config.settings.turns.parallel)
+            for name, source in agenda.sources().items():
+                self._try(name, lambda: found.extend(source(engine)))  # noqa: B023
+        self._agenda = sorted(found, key=lambda due: due.at)
+        self._failing.keep({*self._dispatched, *((due.kind, due.subject) for due in found)})
+        overdue = ((due.kind, due.subject) for due in found if due.at <= now)
+        self._fruitless.keep({*self._dispatched, *overdue})
+        self._read_at = time.monotonic()
+        self._rested_at = self._read_at + min(1, (time.thread_time() - began) * (1 / SHARE - 1))
+
+    def _dispatch(self, now: datetime, moment: float) -> None:
+        before = len(self._dispatched)
+        for due in self._agenda:
+            if due.at > now:
+                break
+            key = due.kind, due.subject
+            held = self._failing.holds(key, moment) or self._fruitless.holds(key, moment)
+            if not held and key not in self._dispatched:
+                self._queues.add(due)
+                self._dispatched[key] = self._commits.last_event
+        if len(self._dispatched) > before:
+            self._queues.wake()
+
+    def _work(self, kind: str, subject: str) -> None:
+        """This alone runs in a queue's thread."""
+        key, failure = (kind, subject), None
+        self._working.add(key)
+        try:
+            if not self._stopping.is_set():
+                # The machine may have slept while the job was in its queue.
+                self._clock.now()
+                with self._engines.current() as engine:
+                    agenda.perform(engine, kind, subject)
+        except BaseException as error:
+            failure = error
+        self._working.discard(key)
+        self._ended.put((key, failure))
+
+    def _note_end(self, key: Key, failure: BaseException | None) -> None:
+        """The agenda is read again before the job can be, so no wake-up is lost or doubled."""
+        self._queues.ended(*key)
+        self._stale = True
+        if self._dispatched.pop(key) == self._commits.last_event:
+            self._fruitless.strike(key, time.monotonic())
+        if failure is None:
+            self._failing.forgive(key)
+        else:
+            wait = self._failing.strike(key, time.monotonic())
+            note = f"{_explained(failure)}; not again for {wait:.0f} s"
+            self._journal.note("job.failed", " ".join(key).strip(), note, failure)
+
+    def _wake(self, now: datetime) -> None:
+        with self._engines.current() as engine:
+            unattended.wake(engine, now)
+        self._stale = True
+
+    def _try(self, name: str, work: Callable[[], None]) -> bool:
+        """A fault that lasts is told of once."""
+        try:
+            work()
+        except Exception as error:
+            if self._troubles.get(name) != (note := _explained(error)):
+                self._journal.note("daemon.trouble", name, note, error)
+            self._troubles[name] = note
+            return False
+        self._troubles.pop(name, None)
+        return True
+
+
+def _explained(error: BaseException) -> str:
+    return str(error) if isinstance(error, Refused | OSError) else repr(error)

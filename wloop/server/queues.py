@@ -1,0 +1,109 @@
+"""Runs jobs on DBOS's queues. No other module imports DBOS.
+
+Its database holds nothing that wloop's rows do not, so each start begins with an empty one. A job
+that DBOS recovered would run before the daemon knew how long it had been away.
+"""
+
+import itertools
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+
+from wloop.jobs.due import Due
+from wloop.services.agenda import UPKEEP
+
+CHORES_AT_ONCE = 32
+POLL_SECONDS = 30.0
+"""Only a fallback: a queue is woken whenever it gains a job or has room for one."""
+EPOCH = 1_700_000_000
+"""A priority is a 32-bit number, here of seconds."""
+
+
+class Queues:
+    """A process can have only one. All of its methods are for one thread."""
+
+    def __init__(self, state: Path, parallel: int, work: Callable[[str, str], None]) -> None:
+        for old in state.glob("jobs.db*"):
+            old.unlink()
+        database = sa.create_engine(sa.URL.create("sqlite", database=str(state / "jobs.db")))
+        sa.event.listen(database, "connect", _configure)
+        DBOS(
+            config={
+                "name": "wloop",
+                "application_version": "1",
+                "system_database_url": "sqlite:///jobs.db",
+                "system_database_engine": database,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "ERROR",
+                "enable_otlp": False,
+                "notification_listener_polling_interval_sec": 3600,
+            }
+        )
+
+        @DBOS.workflow(name="job")
+        def job(kind: str, subject: str) -> None:
+            work(kind, subject)
+
+        DBOS.launch()
+        self._job = job
+        self._numbers = itertools.count()
+        self._open: dict[tuple[str, str], tuple[str, str]] = {}
+        self._ending: set[str] = set()
+        self._parallel = 0
+        self._register("upkeep", None)
+        self._register("chores", CHORES_AT_ONCE)
+        self.allow(parallel)
+
+    def allow(self, parallel: int) -> None:
+        if parallel != self._parallel:
+            self._register("agents", parallel)
+            self._parallel = parallel
+
+    def add(self, due: Due) -> None:
+        """It starts once `wake` is called, so that jobs which come together go oldest first."""
+        queue = "agents" if due.agent else "upkeep" if due.kind in UPKEEP else "chores"
+        # Ids that sort settle the order within a second, which is all that an old SQLite keeps.
+        number = f"{next(self._numbers):012}"
+        age = min(max(1, int(due.at.timestamp()) - EPOCH), 2**31 - 1)
+        with SetWorkflowID(number), SetEnqueueOptions(priority=age):
+            DBOS.enqueue_workflow(queue, self._job, due.kind, due.subject)
+        self._open[due.kind, due.subject] = number, queue
+
+    def wake(self) -> None:
+        for queue in {queue for _, queue in self._open.values()}:
+            DBOS.wake_queue(queue)
+
+    def ended(self, kind: str, subject: str) -> None:
+        self._ending.add(self._open.pop((kind, subject))[0])
+
+    def prune(self) -> None:
+        """DBOS counts a job against its queue until a moment after the work has returned."""
+        if self._ending:
+            over = DBOS.list_workflows(
+                workflow_ids=list(self._ending),
+                status=["SUCCESS", "ERROR"],
+                load_input=False,
+                load_output=False,
+            )
+            if numbers := [each.workflow_id for each in over]:
+                DBOS.delete_workflows(numbers)
+                self._ending.difference_update(numbers)
+                self.wake()
+
+    def _register(self, name: str, limit: int | None) -> None:
+        DBOS.register_queue(
+            name,
+            global_concurrency=limit,
+            polling_interval_sec=POLL_SECONDS,
+            on_conflict="always_update",
+        )
+        DBOS.wake_queue(name)
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = "IMMEDIATE"
+    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=OFF", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")

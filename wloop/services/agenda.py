@@ -1,0 +1,71 @@
+"""All the work that the daemon does: what is due when, and how each kind is done."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from wloop.api import Refused
+from wloop.jobs.due import Due
+from wloop.services import polls, unattended
+from wloop.services.requests import run_intake
+from wloop.store.schema import intakes
+from wloop.store.timers import Timers
+from wloop.turns.intake import OPEN, Intake
+from wloop.turns.job import Silence
+from wloop.turns.pauses import Pause
+
+if TYPE_CHECKING:
+    from wloop.services.engine import Engine
+
+SETTLE = "settle"
+UPKEEP = ("sync", "sweep", "triggers", SETTLE)
+"""The kinds of which there are only a few jobs. None sends, so any may be cut short."""
+
+
+def sources() -> dict[str, Callable[["Engine"], list[Due]]]:
+    """Each is asked by itself, so that one which fails hides none of the others' work."""
+    return {
+        "syncs": polls.due,
+        "intakes": lambda engine: list(_intakes(engine)),
+        "settling": _settling,
+        "workflows": unattended.due,
+    }
+
+
+def perform(engine: "Engine", kind: str, subject: str) -> None:
+    if kind == "sync":
+        polls.perform(engine, subject)
+    elif kind == "intake":
+        _run_intake(engine, int(subject))
+    elif kind == SETTLE:
+        polls.wind(engine, SETTLE)
+        engine.settle()
+    else:
+        unattended.perform(engine, kind, subject)
+
+
+def _settling(engine: "Engine") -> list[Due]:
+    return [Due(SETTLE, "", polls.next_round(engine, Timers(engine.store).get(SETTLE)))]
+
+
+def _intakes(engine: "Engine") -> Iterator[Due]:
+    for intake in engine.intakes.latest(None, intakes.c.state == "accepted"):
+        if intake.request["queue"] and not engine.claims.held(f"intake {intake.id}"):
+            pause = _pause_behind(engine, intake)
+            if at := pause.until if pause else intake.created_at:
+                yield Due("intake", str(intake.id), at, agent=True)
+
+
+def _pause_behind(engine: "Engine", intake: Intake) -> Pause | None:
+    """Only an attempt finds out which repository and agent it needs, and its error tells."""
+    current = engine.pauses.current() if intake.error else ()
+    return next((it for it in current if str(intake.error).startswith(f"{it};")), None)
+
+
+def _run_intake(engine: "Engine", number: int) -> None:
+    try:
+        if (intake := engine.intakes.get(number)).state == "accepted":
+            run_intake(engine, intake, Silence())
+    except Refused:
+        intake = engine.intakes.get(number)
+        if intake.state in OPEN and not _pause_behind(engine, intake):
+            raise
