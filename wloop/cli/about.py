@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import typer
 
+from wloop.api import Check
 from wloop.cli.output import AsJson, new_app, say, say_block, say_json, say_table
 
 plugin_app = new_app(help="See the installed plugins.")
@@ -26,19 +27,27 @@ def doctor(as_json: AsJson = False) -> None:
     from wloop.services.doctor import diagnose
 
     checks = list(diagnose(Declared(thorough=True)))
-    states = ["ok" if not c.fix else "missing" if c.required else "warning" for c in checks]
+    states = list(map(state_of, checks))
     if as_json:
         say_json([{"state": s, **asdict(c)} for s, c in zip(states, checks, strict=True)])
     else:
-        for state, check in zip(states, checks, strict=True):
-            first, _, rest = check.detail.partition("\n")
-            colour = {"ok": "green", "warning": "yellow", "missing": "red"}[state]
-            say((f"{state:8}", colour), (f"{check.name}: ", "bold"), first)
-            if rest:
-                say_block(rest, " " * 10)
-            if check.fix:
-                say(" " * 8, ("fix: ", colour), check.fix)
+        for check in checks:
+            say_check(check)
     raise typer.Exit("missing" in states)
+
+
+def state_of(check: Check) -> str:
+    return "ok" if not check.fix else "missing" if check.required else "warning"
+
+
+def say_check(check: Check) -> None:
+    state, (first, _, rest) = state_of(check), check.detail.partition("\n")
+    colour = {"ok": "green", "warning": "yellow", "missing": "red"}[state]
+    say((f"{state:8}", colour), (f"{check.name}: ", "bold"), first)
+    if rest:
+        say_block(rest, " " * 10)
+    if check.fix:
+        say(" " * 8, ("fix: ", colour), check.fix)
 
 
 @plugin_app.command("list")

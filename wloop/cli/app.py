@@ -11,6 +11,7 @@ from wloop.cli import (
     about,
     brief,
     hook,
+    init,
     installing,
     instructions,
     intake,
@@ -126,6 +127,7 @@ app.command()(installing.install)
 app.command()(installing.uninstall)
 app.command(cls=instructions.WithFlagsOfIntent)(instructions.instructions)
 app.command("hook", context_settings={"allow_extra_args": True})(hook.listed)
+app.command()(init.init)
 app.command()(serve.serve)
 app.command()(status.status)
 app.command()(status.sync)

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty
 
 import uvicorn
@@ -71,6 +72,7 @@ class _Daemon:
         while not (self._signals.count or (dead := [it for it in parts if not it.is_alive()])):
             with suppress(Empty):
                 self._signals.arrived.get(timeout=1)
+            _leave_removed_directory()
         dispatcher.stop()
         status = 0 if self._signals.count else 1
 
@@ -146,6 +148,14 @@ class _Daemon:
         self._journal.note("daemon.stopped", _pid(), "")
         self._journal.close()
         self._engines.close()
+
+
+def _leave_removed_directory() -> None:
+    """A daemon outlives the directory that it was started in, and a turn asks for it."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        os.chdir("/")
 
 
 def _pid() -> str:

@@ -8,9 +8,11 @@ from pathlib import Path
 from wloop.api import Check, Diagnoser, Reader, Refused
 from wloop.jobs.calls import call
 from wloop.outbox.drafts import APPROVED
+from wloop.services import daemon
 from wloop.services.checkup import profile_problems, standings
 from wloop.services.declared import Declared
 from wloop.services.engine import Engine, sandbox
+from wloop.store.timers import Timers
 from wloop.turns.processes.confinement import choose
 from wloop.workspaces.git import git
 
@@ -34,15 +36,15 @@ def diagnose(declared: Declared) -> Iterator[Check]:
         yield Check(name="config", detail=str(path) if path.exists() else f"defaults (no {path})")
     yield choose(settings.sandbox.mode, sandbox(declared))[1]
     for name in dict.fromkeys([settings.agent, *settings.agents]):
-        agent, driver = declared.config.agent(name)
-        yield call(f"the {driver} driver", partial(declared.registry.drivers[driver].check, agent))
+        yield agent_check(declared, name)
     try:
         with Engine(declared) as engine:
             yield _store(engine)
             for pause in engine.pauses.current():
                 fix = f"run: wloop resume{pause.arguments}"
                 yield Check(name="pause", detail=str(pause), fix=fix, required=False)
-            yield from _providers(engine)
+            yield _daemon(engine)
+            yield from provider_checks(engine)
     except (Refused, OSError) as error:
         fix = "restore it from a backup, or start afresh with WLOOP_HOME set to another directory"
         yield Check(name="store", detail=str(error), fix=fix)
@@ -90,7 +92,21 @@ def _store(engine: Engine) -> Check:
     return Check(name="store", detail=str(engine.store.path))
 
 
-def _providers(engine: Engine) -> Iterator[Check]:
+def _daemon(engine: Engine) -> Check:
+    if not daemon.running(engine.declared.home.state):
+        return Check(name="daemon", detail="not running; workflows need `wloop serve`")
+    report = Timers(engine.store).get(daemon.REPORT)
+    return Check(
+        name="daemon", detail=f"running at {report.value['url']}" if report else "starting"
+    )
+
+
+def agent_check(declared: Declared, name: str) -> Check:
+    agent, driver = declared.config.agent(name)
+    return call(f"the {driver} driver", partial(declared.registry.drivers[driver].check, agent))
+
+
+def provider_checks(engine: Engine) -> Iterator[Check]:
     def ask(connection: Reader) -> Sequence[Check]:
         return connection.diagnose() if isinstance(connection, Diagnoser) else ()
 
