@@ -1,8 +1,10 @@
 """Runs git for wloop itself. Never point it at a workspace whose turn has started."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -72,17 +74,25 @@ def run(
 ) -> subprocess.CompletedProcess[bytes]:
     text, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             argv,
             env=env,
-            input=text,
-            stdin=file,
+            stdin=file or subprocess.PIPE,
             stdout=stdout,
             stderr=subprocess.PIPE,
-            timeout=timeout,
+            start_new_session=timeout is not None,
         )
     except FileNotFoundError:
         raise Refused("no_git", "git is not installed; install git 2.32 or later") from None
+    with process:
+        try:
+            out, err = process.communicate(text, timeout)
+        except BaseException:
+            # What has a deadline may be a script, whose git would outlive it.
+            with suppress(ProcessLookupError):
+                (os.kill if timeout is None else os.killpg)(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
 
 def output(done: subprocess.CompletedProcess[bytes]) -> bytes:

@@ -33,10 +33,11 @@ class Repositories:
 
     def fetch(self, checkout: Checkout) -> None:
         """Get the checkout's commits, and pin them so that no clean-up takes them from a clone."""
-        if not all(
-            COMMIT.fullmatch(commit) for commit in (checkout.head, checkout.base or checkout.head)
-        ):
+        commits = (checkout.head, checkout.base or checkout.head)
+        if not all(map(COMMIT.fullmatch, commits)):
             raise Refused("bad_checkout", f"the head and base of {checkout.repo} are no commit ids")
+        if all(_pinned(self.path(checkout), commit) for commit in commits):
+            return
         fetched = self.latest(checkout).head
         if fetched != checkout.head:
             raise Refused(
@@ -112,6 +113,12 @@ def keeping(copy: Path) -> Iterator[Path]:
 def pins(copy: Path) -> list[str]:
     """The commits that came from the repository itself."""
     return git(copy, "for-each-ref", "--format=%(objectname)", PINS).split()
+
+
+def _pinned(copy: Path, commit: str) -> bool:
+    """Git writes a pin only once it has the commit whole. A packed pin only costs a fetch."""
+    pin = copy / PINS / commit
+    return pin.is_file() and pin.read_bytes().strip() == commit.encode()
 
 
 @contextmanager

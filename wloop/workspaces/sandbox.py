@@ -3,8 +3,9 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 
 SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /sys /nix/store /run/current-system"
@@ -13,6 +14,8 @@ SOURCES = (Path("/usr/src"), Path("/usr/local/src"))
 SECRETS = ("pip.conf", "bin/*activate*", "etc/npmrc", ".condarc", "conda-meta/state")
 ISOLATION = """--unshare-pid --unshare-ipc --unshare-uts --cap-drop ALL --die-with-parent
     --new-session --dev /dev --proc /proc --tmpfs /tmp --tmpfs /run --dir /var/tmp"""
+# A failure is not remembered. Should bubblewrap break later, what it was to confine does not start.
+_WORKED: set[object] = set()
 
 
 @dataclass(frozen=True)
@@ -23,39 +26,51 @@ class Sandbox:
 
     def fault(self) -> str:
         """Why bubblewrap cannot be used here, or nothing."""
-        if shutil.which("bwrap") is None:
+        if (program := shutil.which("bwrap")) is None:
             return "bubblewrap is not installed"
+        if (trial := (program, tuple(self.hidden), tuple(self.readable))) in _WORKED:
+            return ""
         argv = self.wrap(["/bin/sh", "-c", ":"], Path("/"), read=(), write={})
         done = subprocess.run(argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        return f"bubblewrap cannot start: {done.stderr.strip()}" if done.returncode else ""
+        if done.returncode:
+            return f"bubblewrap cannot start: {done.stderr.strip()}"
+        _WORKED.add(trial)
+        return ""
 
     def wrap(
         self, argv: Sequence[str], cwd: Path, *, read: Collection[Path], write: Mapping[Path, Path]
     ) -> list[str]:
         """The command line that runs `argv` confined. `write` maps places inside to sources."""
         # resolv.conf is often a link into /run, which is empty inside.
-        asked = {*map(Path, SYSTEM.split()), Path("/etc/resolv.conf"), *self.readable, *read}
-        places = {path: path.resolve() for path in asked if os.path.exists(path)}
+        asked = {*SYSTEM.split(), "/etc/resolv.conf", *map(str, (*self.readable, *read))}
+        places = {path: os.path.realpath(path) for path in asked if os.path.exists(path)}
         wanted = set(places.values())
-        programs = [path for path in read if os.path.isdir(path)]
-        secrets = [path for place in programs for name in SECRETS for path in place.glob(name)]
-        hidden = {
-            path.resolve() for path in (*SOURCES, *self.hidden, *secrets) if os.path.exists(path)
-        }
-        mounts: dict[Path, list[str]] = {}
-        shown: dict[Path, bool] = {}
+        secrets = [path for place in read if os.path.isdir(place) for path in _secrets(place)]
+        covered = {*map(str, (*SOURCES, *self.hidden)), *secrets}
+        hidden = {os.path.realpath(path) for path in covered if os.path.exists(path)}
+        mounts: dict[str, list[str]] = {}
+        shown: dict[str, bool] = {}
         for path in sorted({*places, *wanted, *hidden}):
-            in_sight = next((shown[parent] for parent in path.parents if parent in shown), False)
+            in_sight = next((shown[above] for above in _parents(path) if above in shown), False)
             shown[path] = path in wanted or path in places
             if shown[path] and not in_sight:
                 # A link stays a link, so that what is hidden at its target is hidden through it.
                 real = path in wanted
-                mounts[path] = (
-                    ["--ro-bind", str(path)] if real else ["--symlink", str(places[path])]
-                )
+                mounts[path] = ["--ro-bind", path] if real else ["--symlink", places[path]]
             elif in_sight and not shown[path]:
-                mounts[path] = ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
-        mounts |= {place: ["--bind", str(source)] for place, source in write.items()}
-        options = [word for place in sorted(mounts) for word in (*mounts[place], str(place))]
+                mounts[path] = ["--tmpfs"] if os.path.isdir(path) else ["--ro-bind", "/dev/null"]
+        mounts |= {str(place): ["--bind", str(source)] for place, source in write.items()}
+        options = [word for place in sorted(mounts) for word in (*mounts[place], place)]
         bwrap = shutil.which("bwrap") or "bwrap"
         return [bwrap, *ISOLATION.split(), *options, "--chdir", str(cwd), "--", *argv]
+
+
+def _secrets(place: Path) -> list[str]:
+    found = (glob(name, root_dir=place, include_hidden=True) for name in SECRETS)  # noqa: PTH207
+    return [f"{place}/{path}" for paths in found for path in paths]
+
+
+def _parents(path: str) -> Iterator[str]:
+    """Nearest first. With pathlib, a command line would take as long to write as to run."""
+    while path != (path := os.path.dirname(path)):  # noqa: PTH120
+        yield path

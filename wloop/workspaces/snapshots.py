@@ -6,6 +6,7 @@ is used, since `git add` and `git status` start another git inside each nested r
 """
 
 import os
+import secrets
 import subprocess
 import tempfile
 import time
@@ -30,6 +31,17 @@ cat HEAD > "$2/HEAD" && cp -R refs "$2" || exit
 for name in packed-refs index sharedindex.* info/exclude logs/refs/stash; do
     [ ! -f "$name" ] || cp -p "$name" "$2/$name" || exit
 done"""
+HEAD = ("rev-parse", "--revs-only", "HEAD")
+INDEX = ("ls-files", "-z", "-v", "--stage")
+UNSTAGED = ("diff-files", "-z", "--name-status", "--ignore-submodules=all")
+OTHERS = ("ls-files", "-z", "--others", "--exclude-standard")
+STAGED = ("diff-index", "-z", "--cached", "HEAD", "--")
+NEW_COMMITS = ("rev-list", "--all", "--stdin")
+# A sandbox takes longer to start than git takes to answer, so the first one is asked all of these.
+USUAL = (HEAD, INDEX, UNSTAGED, OTHERS, STAGED, NEW_COMMITS)
+OPEN = f"({COPY}) || exit\n" + "".join(
+    f'git -C "$1" {" ".join(args)} 2>/dev/null; printf "$3%s$3" $?\n' for args in USUAL
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +76,9 @@ class Snapshot:
         self._env |= {"GIT_DIR": str(scratch), "GIT_WORK_TREE": str(subject.path)}
         self._env["GIT_NO_REPLACE_OBJECTS"] = "1"
         self._confined: list[str] = []
-        git(scratch, "init", "--quiet", "--bare", "--template=")
+        (scratch / "HEAD").write_text("ref: refs/heads/main\n")
         (scratch / "config").write_text("[core]\nbare = false\n")
-        for directory in ("info", "logs/refs"):
+        for directory in ("info", "logs/refs", "objects/info", "objects/pack", "refs"):
             (scratch / directory).mkdir(parents=True)
         if os.path.isdir(theirs := subject.path / ".git/objects"):
             (scratch / "objects/info/alternates").write_bytes(os.fsencode(theirs) + b"\n")
@@ -78,20 +90,22 @@ class Snapshot:
             read = {subject.path, *needs("git", self._env["PATH"])}
             read |= {copy / "objects" for copy in copies}
             self._confined = sandbox.wrap([], scratch, read=read, write={scratch: scratch})
-        self._run(["/bin/sh", "-c", COPY, "sh", str(subject.path), str(scratch)])
-        self.head = self._line("rev-parse", "--revs-only", "HEAD") or subject.start
+        self._answers = self._open()
+        checked_out = self._line(*HEAD)
+        self.head = checked_out or subject.start
+        self._base = "HEAD" if checked_out else self.head or EMPTY_TREE
         self._stage_tracked()
 
     @cached_property
     def others(self) -> list[str]:
         """Untracked paths. One that ends in a slash is a repository."""
-        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
+        return self._paths(*OTHERS)
 
     @cached_property
     def nested(self) -> list[str]:
         """Repositories inside the workspace, whose files no commit of it can hold."""
-        entries = self._paths("ls-files", "-z", "--stage")
-        linked = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+        entries = self._paths(*INDEX)
+        linked = [entry.partition("\t")[2] for entry in entries if entry[2:8] == "160000"]
         present = [path for path in linked if os.path.lexists(self._subject.path / path / ".git")]
         return [*present, *(path[:-1] for path in self.others if path.endswith("/"))]
 
@@ -101,8 +115,7 @@ class Snapshot:
 
     def edits(self, since: str = "") -> dict[str, list[str]]:
         """For each changed path: the old and new mode, the old and new blob, and a letter."""
-        against = since or self.head or EMPTY_TREE
-        words = self._paths("diff-index", "-z", "--cached", against, "--")
+        words = self._paths("diff-index", "-z", "--cached", since or self._base, "--")
         return {path: raw[1:].split() for raw, path in zip(words[::2], words[1::2], strict=True)}
 
     def changes(self) -> Changes:
@@ -115,12 +128,15 @@ class Snapshot:
         return Changes(
             modified=len(letters) - letters.count("A"),
             untracked=untracked + letters.count("A"),
-            commits=len(self._unknown(self._tips(), self._known)),
+            commits=len(self._new_commits()),
         )
 
     def result(self, message: str) -> str:
         """A commit of all that is checked out, or nothing if that is nothing new."""
-        tree, landed = self._stage_untracked(), self._subject.landed
+        landed = self._subject.landed
+        if self.head == self._subject.start and not (landed or self.others or self.edits()):
+            return ""
+        tree = self._stage_untracked()
         if tree == self._tree_of(self._subject.start) and not landed:
             return ""
         # Building on what was landed lets the next landing merge only what is new.
@@ -157,6 +173,19 @@ class Snapshot:
     def _known(self) -> list[str]:
         return [*self._pins, self._subject.landed]
 
+    def _open(self) -> dict[tuple[str, ...], str]:
+        """Copy the refs and the index, and get the usual answers. One that fails is asked again."""
+        mark = f"<{secrets.token_hex(16)}>"
+        argv = ["/bin/sh", "-c", OPEN, "sh", str(self._subject.path), str(self._scratch), mark]
+        said = self._run(argv, _revisions([], self._known)).split(mark)
+        answers = zip(USUAL, said[::2], said[1::2], strict=False)
+        return {args: answer for args, answer, status in answers if status == "0"}
+
+    def _new_commits(self) -> list[str]:
+        if NEW_COMMITS in self._answers and not (self._scratch / "logs/refs/stash").exists():
+            return self._answers[NEW_COMMITS].split()
+        return self._unknown(self._tips(), self._known)
+
     def _tips(self) -> list[str]:
         tips = self._line("rev-list", "--no-walk", "--all").split()
         if (self._scratch / "logs/refs/stash").exists():
@@ -171,13 +200,14 @@ class Snapshot:
 
     def _stage_tracked(self) -> None:
         if not (self._scratch / "index").exists():
+            self._answers.clear()
             self._git("read-tree", self.head or EMPTY_TREE)
         # Edits to files that git was told to overlook are work too, and would be deleted unseen.
-        flagged = [entry[2:] for entry in self._paths("ls-files", "-z", "-v") if entry[0] in "hsS"]
+        flagged = [entry.partition("\t")[2] for entry in self._paths(*INDEX) if entry[0] in "hsS"]
         present = [path for path in flagged if os.path.lexists(self._subject.path / path)]
         for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
             self._update([flag, "--stdin"], present)
-        words = self._paths("diff-files", "-z", "--name-status", "--ignore-submodules=all")
+        words = self._paths(*UNSTAGED)
         changed = dict(zip(words[1::2], words[::2], strict=True))
         self._update(["--force-remove", "--stdin"], [p for p in changed if changed[p] == "D"])
         self._update(["--add", "--remove", "--stdin"], [p for p in changed if changed[p] != "D"])
@@ -196,6 +226,7 @@ class Snapshot:
 
     def _update(self, options: Sequence[str], lines: Sequence[str]) -> None:
         if lines:
+            self._answers.clear()
             listed = os.fsencode("".join(f"{line}\0" for line in lines))
             self._git("update-index", "-z", *options, stdin=listed)
 
@@ -215,6 +246,8 @@ class Snapshot:
     def _git(
         self, *args: str, stdin: bytes = b"", stdout: int | IO[bytes] = subprocess.PIPE
     ) -> str:
+        if args in self._answers:
+            return self._answers[args]
         return self._run(["git", "-C", str(self._subject.path), *args], stdin, stdout)
 
     def _run(
