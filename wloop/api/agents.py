@@ -58,10 +58,8 @@ class AgentJob(Protocol):
     session: str
     """A UUID for the conversation."""
     max_usd: float
-    mcp_url: str
-    """The turn's tools. The bearer token is in the process's `WLOOP_TURN_TOKEN`."""
     token: str
-    """That token, for a program that cannot take it from there. Keep it out of any argv."""
+    """For a program that cannot take it from `WLOOP_TURN_TOKEN`. Keep it out of any argv."""
     confinement: Confinement
     """With `agent` there is no sandbox, and the driver must hold the agent back itself."""
     headless: bool
@@ -75,6 +73,10 @@ class AgentJob(Protocol):
     """What `remember` kept. If there is any, go on with that conversation."""
     stop_hook: str
     """A shell command for the agent's Stop hook. It blocks with what `reminder` says."""
+
+    @property
+    def mcp_url(self) -> str:
+        """The turn's tools. The bearer token is in the process's `WLOOP_TURN_TOKEN`."""
 
     def execute(
         self,

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
@@ -52,7 +53,6 @@ class Job:
     turn_id: str
     endpoint: str = ""
     token: str = ""
-    mcp_url: str = ""
     remind: Callable[[], str] = lambda: ""
     watchdog: Watchdog
     surroundings: Surroundings
@@ -72,7 +72,13 @@ class Job:
         self._earlier = self._total = Spend()
 
     def serve_at(self, endpoint: str, token: str) -> None:
-        self.endpoint, self.token, self.mcp_url = endpoint, token, f"{endpoint}/mcp"
+        self.endpoint, self.token = endpoint, token
+
+    @property
+    def mcp_url(self) -> str:
+        # Now, and not at the first request: an agent goes on without a server that is slow.
+        import_module("wloop.turns.tools.mcp_app")
+        return f"{self.endpoint}/mcp"
 
     def again(self, prompt: str) -> None:
         """Make ready for one more run of the driver in the same turn."""

@@ -20,7 +20,7 @@ from wloop.turns.joining import subject
 from wloop.turns.plan import Plan
 from wloop.turns.recall import earlier, resume_data
 from wloop.turns.sessions import Session, Sessions
-from wloop.turns.tools.assignment import Assignment
+from wloop.turns.tools.assignment import Assignment, schema_of
 from wloop.turns.tools.toolbox import Toolbox
 from wloop.workspaces.manager import Space
 
@@ -101,7 +101,7 @@ class Starter:
             workspace=space.id,
             head=space.head or None,
             tools=list(toolbox.tools),
-            output_schema=toolbox.record.model_json_schema(),
+            output_schema=schema_of(toolbox.record),
             confinement=plan.crew.confinement,
             unit=str(request.unit),
             basis=plan.context.reading.basis,

@@ -83,9 +83,12 @@ class Process:
         return Exit(code=code, stderr=bytes(self._errors).decode(errors="replace").strip())
 
     def _wait(self) -> int:
+        # A wait with a timeout polls, and would notice the end up to 50 ms late.
+        waiter = _started(self._child.wait)
         while time.monotonic() < self._leave_by and not self._failure:
-            with suppress(subprocess.TimeoutExpired):
-                return self._child.wait(CHECK_SECONDS)
+            waiter.join(CHECK_SECONDS)
+            if not waiter.is_alive():
+                return self._child.returncode
             self._watchdog.check()
         return 0
 
@@ -120,7 +123,7 @@ class Process:
                 self._errors.extend(chunk[-4096:])
 
 
-def _started(work: Callable[[], None]) -> threading.Thread:
+def _started(work: Callable[[], object]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread

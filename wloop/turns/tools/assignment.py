@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from threading import Event, RLock
 from typing import Any
 
@@ -23,6 +24,12 @@ class Tool:
     description: str
     arguments: type[BaseModel]
     run: Callable[[Json], Json]
+
+
+@lru_cache(maxsize=128)
+def schema_of(model: type[BaseModel]) -> Json:
+    """Every turn that has the model gets this very object, so it must not be changed."""
+    return model.model_json_schema()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,12 +2,12 @@
 
 This file is copied onto the turn's PATH. It imports only the standard library, so the sandbox
 needs no part of wloop's installation. An agent waits for it at every call, so it does without
-argparse and http.client, each of which takes longer to import than the call takes.
+argparse, http.client and socket, each of which takes longer to import than the call takes. So does
+json, which a hook does not need.
 """
 
-import json
+import _socket
 import os
-import socket
 import sys
 
 TYPE_CHECKING = False
@@ -31,6 +31,8 @@ Inside a turn: use an agent tool, with JSON in on stdin and out on stdout.""",
 
 def main(program: str, argv: list[str]) -> None:
     if program != "wloop":
+        import json
+
         output = _call("", program, json.dumps({"args": argv}).encode())["output"]
         sys.stdout.buffer.write(output.encode())
     elif argv[:1] == ["hook"]:
@@ -51,11 +53,13 @@ def hook(event: list[str]) -> None:
             status, answer = _post(f"/hook/{event[0]}", b"", 10)
         except (OSError, ValueError):
             return
-        if status == 200 and answer:
-            print(json.dumps(answer))
+        if status == 200 and answer != b"{}":
+            sys.stdout.buffer.write(answer + b"\n")
 
 
 def use_tool(command: str, argv: list[str], send: "Send") -> None:
+    import json
+
     words, flags = _parse(command, argv)
     if len(words) > 1 or (not words if command == "call" else "--file" not in flags):
         _misused(
@@ -101,13 +105,16 @@ def _read(path: str) -> bytes:
 
 
 def _call(turn: str, tool: str, body: bytes) -> "Any":
+    import json
+
     if "WLOOP_ENDPOINT" not in os.environ:
         fail("that works only inside a turn, where the agent runs it")
     if turn not in ("", os.environ.get("WLOOP_TURN")):
         fail(f"this is turn {os.environ.get('WLOOP_TURN')}, not {turn}")
     quoted = "".join(f"%{byte:02X}" for byte in tool.encode(errors="replace"))
     try:
-        status, answer = _post(f"/call/{quoted}", body, 300)
+        status, text = _post(f"/call/{quoted}", body, 300)
+        answer = json.loads(text)
     except (OSError, ValueError) as error:
         fail(f"the wloop that runs this turn does not answer: {error}")
     if status != 200:
@@ -115,17 +122,21 @@ def _call(turn: str, tool: str, body: bytes) -> "Any":
     return answer
 
 
-def _post(path: str, body: bytes, timeout: float) -> "tuple[int, Any]":
+def _post(path: str, body: bytes, timeout: float) -> tuple[int, bytes]:
     address = os.environ.get("WLOOP_ENDPOINT", "").removeprefix("http://")
     host, _, port = address.partition(":")
     token = "".join(os.environ.get("WLOOP_TURN_TOKEN", "").split())
     head = f"POST {path} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n"
-    with socket.socket() as connection:
+    connection = _socket.socket()
+    try:
         connection.settimeout(timeout)
         connection.connect((host, int(port)))
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        headers, _, answer = connection.makefile("rb").read().partition(b"\r\n\r\n")
-    return int(headers[9:12]), json.loads(answer)
+        reply = b"".join(iter(lambda: connection.recv(65536), b""))
+    finally:
+        connection.close()
+    headers, _, answer = reply.partition(b"\r\n\r\n")
+    return int(headers[9:12]), answer
 
 
 def fail(message: str) -> "NoReturn":

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, Literal
 
@@ -28,6 +28,22 @@ class Propose(BaseModel, extra="forbid"):
 
 class Withdraw(BaseModel, extra="forbid"):
     id: str = Field(description="The id that draft_propose returned.")
+
+
+@lru_cache(maxsize=64)
+def _arguments(
+    names: tuple[str, ...], payloads: tuple[Any, ...], effects: tuple[str, ...], elsewhere: bool
+) -> type[BaseModel]:
+    """`Propose` as a turn is shown it."""
+    fields: dict[str, Any] = {
+        "delivery": (Literal[names], ...),
+        "payload": (reduce(or_, payloads), ...),
+    }
+    if elsewhere:
+        fields["unit"] = (str, Field(description="The URL or key of the unit to post on."))
+    if effects:
+        fields["effects"] = (list[Literal[effects]], [])  # type: ignore[valid-type]
+    return create_model("Propose", **fields)
 
 
 class DraftTools:
@@ -68,20 +84,18 @@ class DraftTools:
         return [name for name in allowed if effects[name].provider in (*providers, "any")]
 
     def _describe(self, deliveries: list[Delivery]) -> Tool:
-        fields: dict[str, Any] = {
-            "delivery": (Literal[tuple(dict.fromkeys(each.name for each in deliveries))], ...),
-            "payload": (reduce(or_, [each.proposal or each.payload for each in deliveries]), ...),
-        }
-        if self._elsewhere:
-            fields["unit"] = (str, Field(description="The URL or key of the unit to post on."))
-        if effects := self._effects(self._it.context.unit.provider):
-            fields["effects"] = (list[Literal[tuple(effects)]], [])  # type: ignore[misc]
+        arguments = _arguments(
+            tuple(dict.fromkeys(each.name for each in deliveries)),
+            tuple(each.proposal or each.payload for each in deliveries),
+            tuple(self._effects(self._it.context.unit.provider)),
+            self._elsewhere,
+        )
         description = (
             "Propose a draft. After the turn a person, or a rule of theirs, decides whether it is "
             "published, so withdraw any that you do not mean."
         )
         description += "".join(f"\n{each.name}: {each.doc}" for each in deliveries)
-        return Tool(description, create_model("Propose", **fields), self.propose)
+        return Tool(description, arguments, self.propose)
 
     def propose(self, arguments: Json) -> Json:
         it, asked = self._it, parse(Propose, arguments)

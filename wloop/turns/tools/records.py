@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -74,6 +74,13 @@ class Record(BaseModel, extra="forbid"):
 def record_model(rules: RecordRules | None, schemas: Mapping[str, Json]) -> type[Record]:
     """The record that an intent allows. One model gives the tool's schema and checks its input."""
     rules = rules or RecordRules()
+    owed = _kind_apart(rules)
+    return _record_model(rules.model_dump_json(by_alias=True), json.dumps(owed and schemas[owed]))
+
+
+@lru_cache(maxsize=64)
+def _record_model(rules_json: str, schema_json: str) -> type[Record]:
+    rules = RecordRules.model_validate_json(rules_json)
     fields: dict[str, Any] = {"state": (Literal[tuple(rules.allowed_states)], ...)}
     if "asked" in rules.states:
         fields |= ASKING_FIELDS
@@ -87,7 +94,7 @@ def record_model(rules: RecordRules | None, schemas: Mapping[str, Json]) -> type
         kind: Any = (Literal[tuple(rules.artifacts)], ...)
         fields["artifact"] = (create_model("Artifact", __base__=Artifact, kind=kind) | None, None)
     if owed := _kind_apart(rules):
-        schema = schemas[owed]
+        schema = json.loads(schema_json)
         checked = Annotated[Json, WithJsonSchema(schema), AfterValidator(partial(_fitting, schema))]
         fields["gives"] = (checked | None, Field(None, description=f"The {owed} that you owe."))
     return create_model("Record", __base__=Record, **fields)
