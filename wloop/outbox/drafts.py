@@ -14,6 +14,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -323,15 +324,20 @@ class Drafts:
         ]
 
     def _rows(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
-        joined = (units.c.title, units.c.url, units.c.basis.label("current_basis"))
-        query = (
-            sa.select(drafts, *joined, turns.c.state.label("turn_state"))
-            .add_columns(gates.c.due_at.label("gate_due_at"), gates.c.decided_by, gates.c.decision)
-            .join(units, units.c.id == drafts.c.unit)
-            .join(gates, gates.c.id == drafts.c.gate)
-            .outerjoin(turns, turns.c.id == drafts.c.turn)
-            .where(*where)
-            .order_by(drafts.c.created_at)
-        )
-        names = [field.name for field in fields(Draft) if field.name != "group"]
-        return [Draft(*(getattr(row, name) for name in names)) for row in self.store.rows(query)]
+        return [Draft(*row) for row in self.store.rows(_all_drafts().where(*where))]
+
+
+@cache
+def _all_drafts() -> sa.Select[*tuple[Any, ...]]:
+    """The fields of `Draft` in their order, oldest draft first."""
+    joined = (units.c.title, units.c.url, units.c.basis.label("current_basis"))
+    query = (
+        sa.select(drafts, *joined, turns.c.state.label("turn_state"))
+        .add_columns(gates.c.due_at.label("gate_due_at"), gates.c.decided_by, gates.c.decision)
+        .join(units, units.c.id == drafts.c.unit)
+        .join(gates, gates.c.id == drafts.c.gate)
+        .outerjoin(turns, turns.c.id == drafts.c.turn)
+        .order_by(drafts.c.created_at)
+    )
+    names = [field.name for field in fields(Draft) if field.name != "group"]
+    return query.with_only_columns(*(query.selected_columns[name] for name in names))

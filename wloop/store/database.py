@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,17 +41,22 @@ class Store:
             yield connection
 
     def rows(self, query: sa.Executable) -> list[Row]:
-        with self._transaction("BEGIN") as connection:
+        # One statement sees one state of the store, with or without a transaction.
+        with self._transaction("") as connection:
             return list(connection.execute(query))
 
     def insert(self, table: sa.Table, **values: object) -> None:
         with self.write() as connection:
-            connection.execute(table.insert().values(values))
+            connection.execute(_insert(table), values)
 
     def update(self, table: sa.Table, where: Mapping[str, object], **values: object) -> bool:
         """Whether any row matched."""
+        statement = _update(table, *((name, value is None) for name, value in where.items()))
+        if any(isinstance(value, sa.ClauseElement) for value in values.values()):
+            statement, values = statement.values(values), {}
+        values |= {f"is_{name}": value for name, value in where.items() if value is not None}
         with self.write() as connection:
-            return connection.execute(table.update().filter_by(**where).values(values)).rowcount > 0
+            return connection.execute(statement, values).rowcount > 0
 
     def put(self, table: sa.Table, where: Mapping[str, object], **values: object) -> None:
         with self.write():
@@ -90,13 +95,14 @@ class Store:
             return
         try:
             with self._engine.connect() as connection:
-                connection.exec_driver_sql(begin)
+                if begin:
+                    connection.exec_driver_sql(begin)
                 self._open.connection = connection
                 try:
                     yield connection
                 finally:
                     del self._open.connection
-                if begin != "BEGIN":
+                if begin == "BEGIN IMMEDIATE":
                     connection.commit()
         except sa.exc.DatabaseError as error:
             raise Refused("store", f"the store {self.path} failed: {error.orig}") from error
@@ -116,6 +122,20 @@ class Store:
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", "wloop.store:migrations")
             command.upgrade(settings, "head")
+
+
+@cache
+def _insert(table: sa.Table) -> sa.Insert:
+    """To build a statement, and find it among the compiled ones, takes longer than to run it."""
+    return table.insert()
+
+
+@cache
+def _update(table: sa.Table, *where: tuple[str, bool]) -> sa.Update:
+    """`where` has each column, and whether it is to be null."""
+    return table.update().filter_by(
+        **{name: None if null else sa.bindparam(f"is_{name}") for name, null in where}
+    )
 
 
 @lru_cache(maxsize=1)

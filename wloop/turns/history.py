@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -104,24 +105,13 @@ class Turns:
         self.gates = TurnGates(store)
 
     def get(self, prefix: str) -> Turn:
+        for turn in self.latest(1, id=prefix):
+            return turn
         return self.latest(1, id=self.store.complete_id(turns, prefix, "turn"))[0]
 
     def latest(self, limit: int | None, **equal: object) -> list[Turn]:
-        used = (spend.c.usd, spend.c.estimated, spend.c.input_tokens, spend.c.output_tokens)
-        session = (sessions.c.agent, sessions.c.name.label("session_name"))
-        waits = sa.select(gates.c.name).where(gates.c.turn == turns.c.id, gates.c.state == "open")
-        query = (
-            sa.select(turns, *session, workspaces.c.path.label("workspace_path"), *used)
-            .add_columns(waits.limit(1).scalar_subquery().label("gate"))
-            .join(sessions, sessions.c.id == turns.c.session)
-            .join(workspaces, workspaces.c.id == turns.c.workspace)
-            .outerjoin(spend, spend.c.turn == turns.c.id)
-            .where(*(turns.c[column] == value for column, value in equal.items()))
-            .order_by(turns.c.started_at.desc())
-            .limit(limit)
-        )
-        names = [field.name for field in fields(Turn)]
-        return [Turn(*(getattr(row, name) for name in names)) for row in self.store.rows(query)]
+        where = (turns.c[column] == value for column, value in equal.items())
+        return [Turn(*row) for row in self.store.rows(_all_turns().where(*where).limit(limit))]
 
     def lineage(self, turn: Turn | None) -> list[Turn]:
         """The turn, the one that it resumes, and so on."""
@@ -199,6 +189,27 @@ class Turns:
     def _closes(self, turn: Turn) -> bool:
         query = sa.select(sessions.c.closes_when_done).filter_by(id=turn.session)
         return bool(self.store.rows(query)[0][0]) and bool(turn.record or turn.runner == "session")
+
+
+@cache
+def _all_turns() -> sa.Select[*tuple[Any, ...]]:
+    """The fields of `Turn` in their order, newest turn first."""
+    waits = sa.select(gates.c.name).where(gates.c.turn == turns.c.id, gates.c.state == "open")
+    columns: dict[str, sa.ColumnElement[Any]] = {
+        **dict(spend.c.items()),
+        **dict(turns.c.items()),
+        "agent": sessions.c.agent,
+        "session_name": sessions.c.name,
+        "workspace_path": workspaces.c.path,
+        "gate": waits.limit(1).scalar_subquery(),
+    }
+    return (
+        sa.select(*(columns[field.name] for field in fields(Turn)))
+        .join_from(turns, sessions, sessions.c.id == turns.c.session)
+        .join(workspaces, workspaces.c.id == turns.c.workspace)
+        .outerjoin(spend, spend.c.turn == turns.c.id)
+        .order_by(turns.c.started_at.desc())
+    )
 
 
 def _gate_for(turn: Turn) -> str | None:
