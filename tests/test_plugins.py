@@ -192,6 +192,8 @@ def test_a_broken_plugin_is_dropped_whole_and_alone(wloop, install, source, said
 
 def test_with_no_plugin_the_cli_works_and_says_what_to_install(wloop, monkeypatch, draft):
     monkeypatch.setattr(importlib_metadata, "entry_points", lambda group: [])
+    # As removing a package would, this has wloop look again.
+    monkeypatch.syspath_prepend(wloop.user)
     (wloop.home / "config.toml").unlink()
     advice = (
         "wloop-plugin-github; in a clone of wloop's repository, run: pip install . plugins/github"

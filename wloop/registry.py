@@ -1,9 +1,13 @@
 """Finds plugins and merges what they declare."""
 
+import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import importlib_metadata
@@ -112,10 +116,10 @@ class Registry:
 def discover(builtins: Mapping[str, object]) -> Registry:
     """Merge wloop's own plugins, then every installed one."""
     registry = Registry()
+    ours, installed = _installed(tuple((place, _changed_at(place)) for place in sys.path))
     for name, module in builtins.items():
-        registry.add(Plugin(name, "wloop", importlib_metadata.version("wloop")), module)
-    for point in sorted(importlib_metadata.entry_points(group="wloop"), key=lambda p: p.name):
-        package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
+        registry.add(Plugin(name, "wloop", ours), module)
+    for point, package, version in installed:
         plugin = Plugin(point.name, package, version)
         try:
             registry.add(plugin, point.load())
@@ -126,12 +130,35 @@ def discover(builtins: Mapping[str, object]) -> Registry:
     return registry
 
 
-def _call_hooks(module: object) -> dict[str, Any]:
+@lru_cache(maxsize=1)
+def _installed(_path: object) -> tuple[str, list[tuple[importlib_metadata.EntryPoint, str, str]]]:
+    """wloop's version, and each plugin's entry point, package and version.
+
+    To install or remove a package changes a directory of the path, and so the argument.
+    """
+    points = sorted(importlib_metadata.entry_points(group="wloop"), key=lambda point: point.name)
+    plugins = [(it, it.dist.name, it.dist.version) if it.dist else (it, "", "") for it in points]
+    return importlib_metadata.version("wloop"), plugins
+
+
+def _changed_at(directory: str) -> int | None:
+    return Path(directory).stat().st_mtime_ns if os.path.exists(directory or ".") else None
+
+
+def _manager(module: object) -> pluggy.PluginManager:
     # A manager for each plugin: whatever goes wrong in it has exactly one possible owner.
     manager = pluggy.PluginManager("wloop")
     manager.add_hookspecs(Hooks)
     manager.register(module)
     manager.check_pending()
+    return manager
+
+
+_kept_manager = lru_cache(maxsize=64)(_manager)
+
+
+def _call_hooks(module: object) -> dict[str, Any]:
+    manager = _kept_manager(module) if isinstance(module, ModuleType) else _manager(module)
     return {
         kind: next(iter(getattr(manager.hook, f"wloop_{kind}")()), None)
         for kind in (*KINDS, "profile", "config")

@@ -51,6 +51,11 @@ class Declared:
 
 def declared_facts(model: type[Facts], prefix: str) -> dict[str, Declared]:
     """A model's facts by dotted name."""
+    return dict(_declared(model, prefix))
+
+
+@cache
+def _declared(model: type[Facts], prefix: str) -> dict[str, Declared]:
     found: dict[str, Declared] = {}
     for key, info in model.model_fields.items():
         fact, hint = _fact(info), info.annotation

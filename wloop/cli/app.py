@@ -30,6 +30,7 @@ from wloop.cli import (
     why,
 )
 from wloop.cli.intents import intent_command, is_command
+from wloop.cli.lazy import LazyCommands
 from wloop.cli.output import new_app
 from wloop.cli.plugin_commands import plugin_command
 from wloop.lang.problems import LoadError
@@ -41,6 +42,10 @@ if TYPE_CHECKING:
 
 
 class Root(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = LazyCommands(app)
+
     @cached_property
     def _declared(self) -> "Declared":
         from wloop.services.declared import Declared
@@ -101,10 +106,11 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-app = new_app(cls=Root, add_completion=True)
+app = new_app()
+root = new_app(cls=Root, add_completion=True)
 
 
-@app.callback()
+@root.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")

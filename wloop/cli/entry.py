@@ -1,5 +1,7 @@
 """Where the process starts, and where an expected failure becomes one line and status 1."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -21,6 +23,10 @@ def main() -> None:
 
         client.main("wloop", argv)
         return
+    # Imports make many objects that all stay. Searching them for garbage, again and again and
+    # once more at the exit, would take a fifth of a command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
@@ -77,12 +83,12 @@ def _print_to_pipe(text: str) -> None:
 def _dispatch(argv: list[str]) -> None:
     """typer does the exiting unless there is a failure to print."""
     from wloop.api import Refused
-    from wloop.cli.app import app
+    from wloop.cli.app import root
     from wloop.lang.problems import LoadError
     from wloop.lang.text import one_line
 
     try:
-        app(argv, prog_name="wloop")
+        root(argv, prog_name="wloop")
     except SystemExit as stop:
         if stop.code == 130:
             print(f"\nwloop: {INTERRUPTED}", file=sys.stderr)

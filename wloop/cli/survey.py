@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from wloop.cli.app import app
+from wloop.cli.app import root as root_app
 from wloop.cli.plugin_commands import plugin_command
 from wloop.lang.text import one_line
 from wloop.profile.files import layers_of
@@ -18,7 +18,7 @@ def survey(home: Home) -> tuple[dict[str, Any], bool]:
     """What was found, and whether to keep it: a plugin that failed may load the next time."""
     declared = Declared(home)
     registry = declared.registry
-    root = _outline(typer.main.get_command(app))
+    root = _outline(typer.main.get_command(root_app))
     for name, command in registry.commands.items():
         root["commands"].setdefault(name, _outline(plugin_command(command)))
     found = {

@@ -1,5 +1,6 @@
 """The action catalog, for every surface."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from wloop.api import Reading, Refused, Unit
@@ -31,7 +32,12 @@ def row(engine: "Engine", unit: Unit, reading: Reading) -> Row:
 
 def catalog(declared: Declared, row: Row, *, locale: str = "") -> Catalog:
     """With no locale, nothing is translated."""
-    return Board(declared.profile, declared.registry).catalog(row, locale=locale)
+    return _board(declared).catalog(row, locale=locale)
+
+
+@lru_cache(maxsize=1)
+def _board(declared: Declared) -> Board:
+    return Board(declared.profile, declared.registry)
 
 
 def require_offered(engine: "Engine", intent: Intent, unit: Unit, reading: Reading) -> None:

@@ -48,6 +48,8 @@ class Changes:
         self._host = host
         self._checkout = checkout
         self.head = checkout.head
+        # A review's findings come file by file.
+        self.lines = lru_cache(maxsize=1)(self._lines)
         self.base = self._git("merge-base", checkout.base, checkout.head).strip()
         self.files = {change.path: change for change in self._read()}
 
@@ -61,7 +63,7 @@ class Changes:
             return False
         return bool(self._git("rev-list", "--ignore-missing", "--no-walk", commit))
 
-    def lines(self, commit: str, path: str) -> list[str] | None:
+    def _lines(self, commit: str, path: str) -> list[str] | None:
         """A text file's lines. None if there is no such file, and none if it cannot be shown."""
         listed = self._git(
             "--literal-pathspecs", "ls-tree", "-l", commit, "--", f"./{path}"

@@ -1,8 +1,11 @@
 """GitHub's HTTP API. Reads are tried again; a write never is."""
 
+import os
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -22,6 +25,12 @@ HEADERS = {
 NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
+@lru_cache(maxsize=1)
+def _tls(*_trusted: str | None) -> ssl.SSLContext:
+    """Loading the certificates costs more than a dozen requests do."""
+    return httpx.create_ssl_context()
+
+
 class Client:
     def __init__(
         self,
@@ -34,7 +43,10 @@ class Client:
         self._quotas: dict[str, tuple[float, datetime]] = {}
         self._origin = _origin(httpx.URL(settings.api))
         headers = {**HEADERS, "Authorization": f"Bearer {token}"}
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(40, connect=10))
+        tls = _tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        self._http = httpx.Client(
+            headers=headers, timeout=httpx.Timeout(40, connect=10), verify=tls
+        )
 
     def get(self, path: str) -> Any:
         return _json(self.read(path))

@@ -51,6 +51,8 @@ class Git:
             raise RuntimeError("the GitHub stand-in needs git on PATH")
         self._program = program
         self._time = 0
+        self._logs: dict[tuple[str, str], list[Commit]] = {}
+        self._commits: set[str] = set()
         root.mkdir(parents=True, exist_ok=True)
         self.path = Path(tempfile.mkdtemp(suffix=".git", dir=root)).resolve()
         # Built from nothing, so that no setting or GIT_* variable of the machine applies.
@@ -91,10 +93,14 @@ class Git:
         return {_text(name): _text(sha) for name, sha in map(bytes.split, lines)}
 
     def resolve(self, name: str) -> str | None:
+        if name in self._commits:
+            return name
         try:
-            return self.text("rev-parse", "--verify", "--end-of-options", name + "^{commit}")
+            sha = self.text("rev-parse", "--verify", "--end-of-options", name + "^{commit}")
         except ValueError:
             return None
+        self._commits.add(sha)
+        return sha
 
     def commit(self, ref: str, parent: str | None, files: Files, author: str, message: str) -> str:
         changes = []
@@ -119,7 +125,12 @@ class Git:
         return self.text("merge-tree", "--write-tree", tip, head)
 
     def log(self, base: str, head: str) -> list[Commit]:
-        """The commits that `head` has and `base` lacks, oldest first."""
+        """The commits that `head` has and `base` lacks, oldest first. Both are commit ids."""
+        if (base, head) not in self._logs:
+            self._logs[base, head] = self._log(base, head)
+        return list(self._logs[base, head])
+
+    def _log(self, base: str, head: str) -> list[Commit]:
         layout = "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%B"
         commits = []
         for entry in self.text("log", "-z", "--reverse", layout, f"{base}..{head}").split("\0"):
