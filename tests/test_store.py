@@ -13,6 +13,8 @@ from wloop.jobs.claims import LEASE, Busy, Claims
 from wloop.store import schema
 from wloop.store.database import VERSION_TABLE, Store
 
+pytestmark = pytest.mark.first_open
+
 
 @pytest.fixture
 def store(tmp_path):
