@@ -14,7 +14,7 @@ class Commits:
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._version: object = None
         self._chatter: object = None
-        self._tell_by = float("inf")
+        self._tell_by = 0.0
         self.last_event = 0
 
     def matter(self) -> bool:

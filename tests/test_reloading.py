@@ -1,0 +1,112 @@
+"""What the daemon makes of files that are saved while it runs."""
+
+import gc
+import queue
+import threading
+import weakref
+from contextlib import ExitStack
+
+import pytest
+
+from wloop.profile.home import Home
+from wloop.server.engines import Engines
+from wloop.server.loading import Loader
+from wloop.server.watching import Survey, saves
+
+
+@pytest.fixture
+def home(wloop):
+    return Home(wloop.home / "config.toml", wloop.home / "profile", wloop.home / "state")
+
+
+def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
+    wloop.run("intent", "new", "audit", code=0)
+    wloop.write("config.toml", "turns.parallel = 7")
+    wloop.write("profile/gates.toml", '[gates.mine]\nkind = "question"')
+    wloop.write("profile/plugins/github/defaults.toml", 'refusal = "Not now"')
+    loader, engines = Loader(home), Engines()
+
+    def reload():
+        engines.replace(loaded := loader.load())
+        return loaded.declared, [line.partition(":")[0] for line in loaded.problems]
+
+    first, problems = reload()
+    assert (first.doubt, problems) == ("", [])
+    with ExitStack() as running_job:
+        old = weakref.ref(running_job.enter_context(engines.current()))
+        wloop.write("profile/plugins/github/defaults.toml", b"refusal = \xff")
+        declared, problems = reload()
+        assert (declared.doubt, problems) == ("", ["plugins/github/defaults.toml"])
+
+        wloop.write("profile/gates.toml", '[gates.mine]\nkind = "qestion"')
+        wloop.write("config.toml", "turns.parallel = 3\nplugins.github.api_ulr = ''")
+        for _ in range(2):
+            declared, problems = reload()
+            assert problems == [str(home.config), "gates.toml", "plugins/github/defaults.toml"]
+            assert declared.config.settings.turns.parallel == 7
+            assert "mine" in declared.profile.gates.names
+            assert declared.profile.defaults.refusal == "Not now"
+            assert "audit" in declared.profile.intents
+        assert declared.doubt == first.doubt == "there is a mistake in config.toml and gates.toml"
+        assert len(list((home.state / "owners").iterdir())) == 2
+
+    wloop.write("config.toml", "turns.parallel = 3")
+    wloop.write("profile/intents/audit/intent.toml", "nonsense")
+    (home.profile / "gates.toml").unlink()
+    wloop.write("profile/plugins/github/defaults.toml", "")
+    declared, problems = reload()
+
+    assert (declared.doubt, problems) == ("", ["intents/audit/intent.toml"])
+    assert declared.config.settings.turns.parallel == 3
+    assert "mine" not in declared.profile.gates.names
+    assert ("audit" in declared.profile.intents, "review" in declared.profile.intents) == (0, 1)
+    gc.collect()
+    assert old() is None
+    engines.close()
+    assert [*(home.state / "owners").iterdir(), *(home.state / "kept").iterdir()] == []
+
+
+def test_saves_are_seen_however_the_files_are_laid_out(tmp_path, monkeypatch):
+    # Only what the system tells of counts here, once the watch has been set up.
+    monkeypatch.setattr("wloop.server.watching.LOOK_EVERY", 10**9)
+    place, dotfiles = tmp_path / "not/yet", tmp_path / "dotfiles"
+    home = Home(place / "config.toml", place / "profile", place / "state")
+    seen, known = queue.SimpleQueue(), Survey.of(home)
+
+    def write(path, text="x"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def replace(path):
+        write(tmp_path / "new")
+        (tmp_path / "new").replace(path)
+
+    write(dotfiles / "one/intents/a/intent.toml")
+    write(dotfiles / "wloop.toml")
+    edits = [
+        lambda: write(home.config),
+        lambda: replace(home.config),
+        lambda: (home.config.unlink(), home.config.symlink_to(dotfiles / "wloop.toml")),
+        lambda: replace(dotfiles / "wloop.toml"),
+        lambda: home.profile.symlink_to(dotfiles / "one"),
+        lambda: write(dotfiles / "one/intents/a/intent.toml", "y"),
+        lambda: (dotfiles / "one").rename(dotfiles / "two"),
+        lambda: (dotfiles / "two").rename(dotfiles / "one"),
+        lambda: write(dotfiles / "one/intents/b/intent.toml"),
+    ]
+
+    def follow():
+        for _, _ in zip(edits, saves(home, known), strict=False):
+            seen.put(None)
+
+    threading.Thread(target=follow, daemon=True).start()
+    for edit in edits:
+        edit()
+        seen.get(timeout=60)
+
+    before = Survey.of(home)
+    write(home.state / "wloop.db")
+    write(home.profile / "intents/b/.intent.toml.swp")
+    assert Survey.of(home) == before
+    (home.profile / "all").symlink_to(place)
+    assert not any(it.is_relative_to(home.state) for it in Survey.of(home).directories)
