@@ -19,6 +19,7 @@ from wloop.api.providers import (
 )
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
 from wloop.api.steps import Step, StepContext
+from wloop.api.times import weekday_time
 from wloop.api.turns import Effect, EffectContext, Program, Role, TurnContext, Workspace
 from wloop.api.units import Checkout, Event, Reading, Standing, Unit
 
@@ -72,4 +73,5 @@ __all__ = [
     "UsageLimit",
     "Workspace",
     "WorkspaceView",
+    "weekday_time",
 ]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from wloop.api import Refused, TurnContext, Unit
+from wloop.api import Refused, TurnContext, Unit, weekday_time
 from wloop.api.facts import fact_values
 from wloop_plugin_github.facts import NEVER
 from wloop_plugin_github.keys import Key
@@ -13,7 +13,6 @@ from wloop_plugin_github.pulls import PastReview, Pull
 from wloop_plugin_github.reading import Snapshot
 from wloop_plugin_github.samples import samples
 from wloop_plugin_github.settings import Settings
-from wloop_plugin_github.situation import weekday_time
 
 MONDAY = datetime(2026, 9, 21, 9, tzinfo=UTC)
 BARE = {

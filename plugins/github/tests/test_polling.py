@@ -57,7 +57,9 @@ def test_a_sync_finds_what_concerns_you_and_drops_what_has_ended(wloop, github, 
     assert sorted(key[6:] for (key,) in kept) == [*(f"acme/api#{n}" for n in "234"), "acme/web#1"]
 
     wloop.configure({"plugins.github.scope.watch": ["acme/wbe"]})
-    assert "scope.watch names acme/wbe" in wloop.json("sync", "github", code=1)[0]["error"]
+    (synced,) = wloop.json("sync", "github", code=1)
+    assert "scope.watch names acme/wbe" in synced["error"]
+    assert (synced["state"], synced["units"]) == ("partial", 4)
 
 
 def test_30_idle_pull_requests_use_under_2_percent_of_the_quota(

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.harness import SkippingClock
 from tests.support.pulls import CHANGE
-from wloop.api import Unit
+from wloop.api import TurnContext, Unit
+from wloop_plugin_github import marks
 from wloop_plugin_github.connection import GitHub
 
 KEY = "acme/api#7"
@@ -213,3 +214,57 @@ def test_what_wloop_posts_as_you_is_no_news_and_what_you_write_is(wloop, it, pul
     it.look()
     assert it.news == ["comment"]
     assert it.facts.fingerprint != before
+
+
+def test_a_serial_grows_only_for_what_is_new(it, repo, own):
+    def serial():
+        it.look()
+        return it.facts.address.serial
+
+    own.add_check("tests", "failure")
+    own.add_check("build", None)
+    assert serial() == 0
+    own.add_check("build", "success")
+    assert serial() == 1
+    own.add_review("lee", "", comments=[FINDING])
+    assert serial() == 2
+    own.add_reply("reviewer", "It has to be.")
+    own.add_comment("kim", "Nice.")
+    own.add_check("tests", None)
+    assert serial() == 2
+    own.add_check("tests", "failure")
+    repo.commit("main", {"app.py": "rewritten\n"})
+    assert (serial(), serial(), it.facts.address.due) == (2, 2, True)
+    it.clock.skipped += timedelta(minutes=15)
+    assert serial() == 3
+
+    it.start_round("pr.addressed")
+    assert (serial(), it.facts.address.due) == (3, False)
+    marked = it.facts.addressed
+    assert (marked.checks, marked.conflict) == (own.head, own.head)
+    assert marked.reviews == it.facts.last_interaction_at
+
+
+def test_a_round_covers_only_what_its_turn_was_shown(it, own):
+    own.add_review("lee", "", comments=[FINDING])
+    shown = it.engine.providers.read(UNIT)
+    marks.pin(TurnContext(host=it.host, unit=UNIT, reading=shown), "addressed")
+    own.add_review("kim", "", comments=[FINDING])
+
+    it.start_round("pr.addressed")
+
+    it.look()
+    assert (it.facts.address.due, it.facts.address.reason) == (True, "feedback from kim")
+
+
+def test_a_push_during_a_review_calls_for_one_follow_up(it, pull):
+    pull.request_review("reviewer")
+    it.start_round("pr.reviewed")
+    pull.push({"other.py": "new\n"})
+    for _ in range(2):
+        it.look()
+        assert (it.facts.review.action, it.facts.review.serial) == ("follow-up", 1)
+        assert not it.facts.first.due
+    it.start_round("pr.reviewed")
+    it.look()
+    assert (it.facts.review.action, it.facts.review.serial) == ("", 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from wloop.api import Refused, TurnContext
+from wloop_plugin_github import marks
 from wloop_plugin_github.client import Client
 from wloop_plugin_github.connection import connect
 from wloop_plugin_github.failures import failures
@@ -17,6 +18,7 @@ MAX_COMMENT = 4_000
 
 
 def prepare(turn: TurnContext) -> dict[str, bool | str | list[str]]:
+    marks.pin(turn, "addressed")
     github, key = connect(turn.host), Key.of(turn.unit.key)
     found = {
         "threads": _threads(github.client, key),

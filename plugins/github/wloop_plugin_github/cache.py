@@ -1,7 +1,7 @@
 """GitHub's last answers and their ETags, kept from one process to the next."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from wloop.api import Host, Refused
@@ -12,6 +12,8 @@ PREFIX = "cache/"
 FORMAT = 1
 """Raise it when more of an answer is kept, or a 304 would bring back the lesser copy."""
 DENIED_FOR = timedelta(hours=1)
+KEPT_DAYS = 1
+"""After the day of a read. A task reads its pull requests in each sync, ended ones too."""
 
 Trim = Callable[[Any], Any]
 
@@ -25,10 +27,6 @@ class Cache:
         stored: Any = host.document(self._name) or {}
         self._old: dict[str, Any] = stored if stored.get("format") == FORMAT else {}
         self._new: dict[str, Any] = {"format": FORMAT}
-
-    @property
-    def exists(self) -> bool:
-        return bool(self._old)
 
     def get(self, path: str, trim: Trim) -> Any:
         """What `trim` keeps of the answer."""
@@ -74,12 +72,21 @@ class Cache:
         self._new[name] = entry
         return entry["value"]
 
+    def last(self, name: str, otherwise: Any) -> Any:
+        """What `queried` gave before, however long ago."""
+        if name not in self._old:
+            return otherwise
+        self._new[name] = self._old[name]
+        return self._old[name]["value"]
+
     def save(self) -> None:
+        day = self._old.get("read_on") if self._syncing else self._host.now().toordinal()
+        self._new |= {"read_on": day} if day else {}
         if self._new != self._old:
             self._host.save_document(self._name, self._new)
 
     def drop(self) -> None:
-        if self.exists:
+        if self._old and not lately_read(self._old, self._host.now()):
             self._host.save_document(self._name, {})
 
     def _recent(self, name: str, life: timedelta) -> bool:
@@ -89,6 +96,11 @@ class Cache:
     def _spare(self, resource: str) -> None:
         if self._syncing:
             self._client.spare(resource)
+
+
+def lately_read(document: Any, now: datetime) -> bool:
+    """Something other than a sync has read it, and may well again."""
+    return bool(now.toordinal() - document.get("read_on", 0) <= KEPT_DAYS)
 
 
 def paged(path: str, number: int) -> str:

@@ -3,20 +3,20 @@
 import os
 import ssl
 import time
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 import httpx
 
-from wloop.api import Refused, Rejected, Throttled
-from wloop_plugin_github.credentials import LOG_IN
+from wloop.api import Host, Refused, Rejected, Throttled
+from wloop_plugin_github.credentials import LOG_IN, find_token
+from wloop_plugin_github.limits import EVERYTHING, WRITES, Limits
 from wloop_plugin_github.settings import Settings
 
 READ_PAUSES = (0.3, 1.0)
 MAX_PAGES = 100
-UNTOLD_WAIT = timedelta(minutes=1)
 HEADERS = {
     "Accept": "application/vnd.github+json",
     "User-Agent": "wloop",
@@ -32,20 +32,17 @@ def _tls(*_trusted: str | None) -> ssl.SSLContext:
 
 
 class Client:
-    def __init__(
-        self,
-        settings: Settings,
-        token: str,
-        now: Callable[[], datetime] = lambda: datetime.now(UTC),
-    ) -> None:
-        self._settings = settings
-        self._now = now
+    """Any thread may call it."""
+
+    def __init__(self, host: Host, settings: Settings, limits: Limits) -> None:
+        self._settings, self._limits, self._now = settings, limits, host.now
+        self._find_token = lambda: find_token(host, settings)
+        self.token = self._find_token()
         self._quotas: dict[str, tuple[float, datetime]] = {}
         self._origin = _origin(httpx.URL(settings.api))
-        headers = {**HEADERS, "Authorization": f"Bearer {token}"}
         tls = _tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
         self._http = httpx.Client(
-            headers=headers, timeout=httpx.Timeout(40, connect=10), verify=tls
+            headers=HEADERS, timeout=httpx.Timeout(40, connect=10), verify=tls
         )
 
     def get(self, path: str) -> Any:
@@ -108,12 +105,14 @@ class Client:
         """Write once. Only `Rejected` means that the request is known to be over."""
         try:
             request = self._http.build_request("POST", self._settings.api + path, json=body)
-            response = self._send(request, follow=(307, 308))
+            with self._limits.write():
+                response = self._send(request, follow=(307, 308))
         except httpx.HTTPError as error:
             kind = Rejected if isinstance(error, NEVER_LEFT) else Refused
             raise kind("unreachable", self._unreachable(error)) from None
         if _is_limited(response):
-            raise Rejected("rate_limited", self._throttled(response).message)
+            # Reads go on, or the outbox could not learn that this write left nothing behind.
+            raise Rejected("rate_limited", self._throttled(response, WRITES).message)
         if not response.is_success:
             kind = Refused if response.is_server_error or response.status_code == 408 else Rejected
             raise kind(*_complaint(response))
@@ -132,7 +131,7 @@ class Client:
                 if _is_limited(response):
                     raise self._throttled(response)
                 failure = Refused(*_complaint(response))
-                if not response.is_server_error:
+                if not (response.is_server_error or self._token_changed(response)):
                     break
             time.sleep(pause)
         raise failure
@@ -143,7 +142,9 @@ class Client:
                 raise Rejected(
                     "github", f"GitHub pointed to {request.url.host}, which is not its API"
                 )
-            response = self._http.send(request)
+            with self._limits.request(request.url.path, _resource(request)):
+                request.headers["Authorization"] = f"Bearer {self.token}"
+                response = self._http.send(request)
             self._note_quota(response)
             if response.status_code not in follow or response.next_request is None:
                 break
@@ -156,18 +157,21 @@ class Client:
             resource = response.headers.get("x-ratelimit-resource", "core")
             self._quotas[resource] = (limit - left) / limit, reset
 
-    def _throttled(self, response: httpx.Response) -> Throttled:
-        now, reset, said = (
-            self._now(),
-            _reset(response),
-            "GitHub's rate limit is reached; try again",
-        )
-        if (seconds := _number(response, "retry-after")) is not None:
-            return Throttled(f"{said} in {seconds} s", now + timedelta(seconds=seconds))
+    def _throttled(self, response: httpx.Response, scope: str = EVERYTHING) -> Throttled:
+        reset = _reset(response)
         # Every answer carries the reset time, but a secondary limit has nothing to do with it.
-        spent = _number(response, "x-ratelimit-remaining") == 0
-        until = reset if spent and reset and reset > now else now + UNTOLD_WAIT
-        return Throttled(f"{said} at {until.astimezone():%H:%M}", until)
+        if _number(response, "x-ratelimit-remaining") != 0 or not reset or reset <= self._now():
+            reset = None
+        elif scope == EVERYTHING:
+            scope = _resource(response.request)
+        return self._limits.reached(scope, _number(response, "retry-after"), reset)
+
+    def _token_changed(self, response: httpx.Response) -> bool:
+        """After a refusal, look again: `gh auth login` may have run since the daemon started."""
+        if response.status_code != 401:
+            return False
+        self.token = self._find_token()
+        return response.request.headers["authorization"] != f"Bearer {self.token}"
 
     def _unreachable(self, error: httpx.HTTPError) -> str:
         return f"no answer from {self._settings.api}: {str(error) or type(error).__name__}"
@@ -175,6 +179,14 @@ class Client:
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
+
+
+def _resource(request: httpx.Request) -> str:
+    """The quota that it draws on."""
+    path = request.url.path
+    if path in ("/graphql", "/api/graphql"):
+        return "graphql"
+    return "search" if path.startswith(("/search/", "/api/v3/search/")) else "core"
 
 
 def _json(response: httpx.Response) -> Any:

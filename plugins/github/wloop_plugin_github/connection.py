@@ -2,15 +2,16 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property, lru_cache
 
 from wloop.api import Check, Checkout, Host, Post, Posted, Reading, Refused
 from wloop_plugin_github import marks, polling, webhooks
-from wloop_plugin_github.cache import Cache
+from wloop_plugin_github.cache import DENIED_FOR, Cache
 from wloop_plugin_github.client import Client
-from wloop_plugin_github.credentials import find_token
 from wloop_plugin_github.fetching import fetch
 from wloop_plugin_github.keys import Key, key_at, parse_key
+from wloop_plugin_github.limits import Limits
 from wloop_plugin_github.publishing import Publishing
 from wloop_plugin_github.settings import Settings
 
@@ -19,17 +20,24 @@ class GitHub:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.settings = host.config(Settings)
-
-    @cached_property
-    def _token(self) -> str:
-        return find_token(self.host, self.settings)
+        self._limits = Limits(host)
+        self._login: tuple[str, datetime, str] | None = None
+        self._unseen: dict[str, Refused] = {}
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.settings, self._token, self.host.now)
+        return Client(self.host, self.settings, self._limits)
 
-    @cached_property
+    @property
     def _viewer(self) -> str:
+        """A new token may be another person's, and a refusal to say may have been passing."""
+        token, until, login = self._login or ("", self.host.now(), "")
+        if token != self.client.token or not (login or until > self.host.now()):
+            login = self._ask_login()
+            self._login = self.client.token, self.host.now() + DENIED_FOR, login
+        return login
+
+    def _ask_login(self) -> str:
         cache = Cache(self.host, self.client, "viewer", syncing=False)
         try:
             login = cache.get("/user", lambda user: user["login"])
@@ -45,18 +53,23 @@ class GitHub:
         return key_at(address, self.settings)
 
     def poll(self) -> list[str]:
-        return polling.poll(self.host, self.client, self.settings, self._viewer)
+        keys, unseen = polling.poll(self.host, self.client, self.settings, self._viewer)
+        # A sync reports each unit that it cannot read, and goes on. One stands for the repository.
+        self._unseen = {f"{repo}#1": error for repo, error in unseen.items()}
+        return list(dict.fromkeys([*keys, *self._unseen]))
 
     def webhook(self, headers: Mapping[str, str], body: bytes) -> list[str]:
         return webhooks.keys_in(self.host, headers, body)
 
     def read(self, key: str) -> Reading:
         snapshot = fetch(self.host, self.client, Key.of(key), lambda: self._viewer, syncing=False)
-        # A turn starts from a read, never from a sync, so this is what its mark will cover.
-        marks.offer(self.host, key, snapshot.pull.head.sha, snapshot.asks(self.settings))
-        return snapshot.reading(self.settings)
+        reading = snapshot.reading(self.settings)
+        marks.offer(self.host, key, reading)
+        return reading
 
     def refresh(self, key: str) -> Reading:
+        if error := self._unseen.pop(key, None):
+            raise error
         snapshot = fetch(self.host, self.client, Key.of(key), lambda: self._viewer, syncing=True)
         return snapshot.reading(self.settings)
 
@@ -88,7 +101,7 @@ class GitHub:
 
     @property
     def authorization(self) -> str:
-        login = b64encode(f"x-access-token:{self._token}".encode()).decode()
+        login = b64encode(f"x-access-token:{self.client.token}".encode()).decode()
         return f"Basic {login}" if self.settings.git.startswith("http") else ""
 
     def publish(self, post: Post) -> Posted:

@@ -8,6 +8,7 @@ from wloop.api import Host, Refused
 from wloop_plugin_github.settings import Settings
 
 LOG_IN = "set GH_TOKEN, or run `gh auth login`"
+GH_SECONDS = 60
 
 
 def find_token(host: Host, settings: Settings) -> str:
@@ -26,5 +27,12 @@ def _from_gh(hostname: str) -> str:
     if shutil.which("gh") is None:
         return ""
     command = ["gh", "auth", "token", "--hostname", hostname]
-    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=GH_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise Refused(
+            "no_token", f"`gh auth token` hangs, as on a locked keyring; {LOG_IN}"
+        ) from None
     return "" if done.returncode else done.stdout.strip()

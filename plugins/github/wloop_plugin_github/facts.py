@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from wloop.api import Fact, Facts
 
 NEVER = datetime.fromtimestamp(0, UTC)
-DAEMON = "Needs the daemon."
 SERIAL = "Grows only when something new calls for such a round, so it suits a workflow's key."
 
 Association = Literal[
@@ -62,7 +61,7 @@ class ReviewRound(Facts, frozen=True, defer_build=True):
     reason: Annotated[str, Fact("Why it calls for that.", untrusted=True)] = ""
     serial: Annotated[int, Fact(SERIAL, untrusted=True)] = 0
     observed: Annotated[
-        bool, Fact(f"The review rule only reports, and starts nothing. {DAEMON}", untrusted=True)
+        bool, Fact("The workflows that start reviews only observe.", untrusted=True)
     ] = False
 
 
@@ -82,8 +81,21 @@ class AddressRound(Facts, frozen=True, defer_build=True):
     reason: Annotated[str, Fact("Why it is, or is not.", untrusted=True)] = ""
     serial: Annotated[int, Fact(SERIAL, untrusted=True)] = 0
     observed: Annotated[
-        bool, Fact(f"The address rule only reports, and starts nothing. {DAEMON}", untrusted=True)
+        bool, Fact("The workflows that start addressing only observe.", untrusted=True)
     ] = False
+
+
+class Addressed(Facts, frozen=True, defer_build=True):
+    reviews: Annotated[
+        datetime,
+        Fact("The last interaction that the newest round of addressing saw.", untrusted=True),
+    ] = NEVER
+    checks: Annotated[
+        str, Fact("The head whose failing checks that round saw, if any.", untrusted=True)
+    ] = ""
+    conflict: Annotated[
+        str, Fact("The head whose conflict that round saw, if any.", untrusted=True)
+    ] = ""
 
 
 class ConfiguredNudge(Facts, frozen=True, defer_build=True):
@@ -175,9 +187,17 @@ class PullFacts(Facts, frozen=True, defer_build=True):
     ] = ""
     open_turn_seq: Annotated[int, Fact("That turn's number among its turns.", untrusted=True)] = 0
     orphan_answer_id: Annotated[
-        int, Fact(f"An answer whose turn has ended, or 0. {DAEMON}", untrusted=True)
+        int,
+        Fact(
+            "The number of its newest turn, if that was answered and not continued. Else 0.",
+            untrusted=True,
+        ),
     ] = 0
+    turn_unfinished: Annotated[
+        bool, Fact("A turn is open, or its newest could be continued.", untrusted=True)
+    ] = False
     waits_on_user: Annotated[bool, Fact("The next step is yours.", untrusted=True)] = False
     first: FirstRound = FirstRound.model_construct()
     review: ReviewRound = ReviewRound.model_construct()
     address: AddressRound = AddressRound.model_construct()
+    addressed: Annotated[Addressed, Fact("", name="marks.addressed")] = Addressed.model_construct()

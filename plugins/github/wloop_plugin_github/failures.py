@@ -8,7 +8,6 @@ import httpx
 
 from wloop_plugin_github.client import HEADERS
 from wloop_plugin_github.connection import GitHub
-from wloop_plugin_github.credentials import find_token
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.reply import cut
 
@@ -52,7 +51,7 @@ def _said(output: dict[str, Any]) -> str:
 
 def _log(github: GitHub, path: str) -> str:
     """The end of it. GitHub redirects to storage of another origin, where httpx sends no token."""
-    headers = {**HEADERS, "Authorization": f"Bearer {find_token(github.host, github.settings)}"}
+    headers = {**HEADERS, "Authorization": f"Bearer {github.client.token}"}
     url, kept, size = github.settings.api + path, b"", 0
     try:
         with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=10) as answer:

@@ -19,6 +19,7 @@ from wloop_plugin_github.remarks import Talk
 from wloop_plugin_github.settings import Settings
 from wloop_plugin_github.situation import Local
 
+UNFINISHED = ("answered", "failed", "unrecorded", "interrupted", "stopped")
 RESOLVED_FOR = timedelta(minutes=30)
 """Resolving a thread changes no ETag, so even an idle pull request is asked now and then."""
 THREADS = """
@@ -27,7 +28,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
     pullRequest(number: $number) {
       reviewThreads(first: 100, after: $after) {
         pageInfo { hasNextPage endCursor }
-        nodes { isResolved comments(first: 1) { nodes { databaseId } } }
+        nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
       }
     }
   }
@@ -56,9 +57,9 @@ def fetch(
     )
     login, now, local = viewer(), host.now(), _local(host, str(key))
     with host.transaction():
-        if pull.status != "OPEN":
+        if syncing and pull.status != "OPEN":
             cache.drop()
-        elif syncing or cache.exists:
+        else:
             cache.save()
         stored: Any = host.document(f"history/{key}") or {}
         before, history = asdict(History(**stored)), History(**stored)
@@ -96,7 +97,7 @@ def _talk(cache: Cache, client: Client, key: Key, pull: Pull, syncing: bool) -> 
         if syncing:
             raise
         # A review needs no GraphQL, and no rule can read a fact that depends on it.
-        resolved = []
+        resolved = cache.last("resolved", [])
     return Talk(comments, inline, frozenset(resolved))
 
 
@@ -108,7 +109,7 @@ def _resolved(client: Client, key: Key) -> list[int]:
         page = data["repository"]["pullRequest"]["reviewThreads"]
         for thread in page["nodes"]:
             if thread["isResolved"]:
-                found += [first["databaseId"] for first in thread["comments"]["nodes"]]
+                found += [int(first["fullDatabaseId"]) for first in thread["comments"]["nodes"]]
         if not page["pageInfo"]["hasNextPage"]:
             return found
         after = page["pageInfo"]["endCursor"]
@@ -120,15 +121,18 @@ def _local(host: Host, key: str) -> Local:
     turns = host.turns(unit=unit)
     opened = [(turn.state, len(turns) - index) for index, turn in enumerate(turns) if turn.open]
     state, number = opened[0] if opened else ("", 0)
-    asked = host.document(ASKED)
+    asked, newest = host.document(ASKED), turns[0].state if turns else ""
     return Local(
         tracking=host.tracking(unit),
         workspaces={each.kind for each in host.workspaces() if each.unit == unit and each.exists},
         open_turn=state,
         open_turn_seq=number,
+        orphan_answer=len(turns) if newest == "answered" else 0,
+        turn_unfinished=bool(opened) or newest in UNFINISHED,
         posts={name.removeprefix(posts) for name in host.documents(posts)},
         covered=marks.covered(host, key),
         reviewed_head=marks.reviewed_head(host, key),
+        addressed_until=marks.addressed_until(host, key),
         nudged_at=marks.nudged_at(host, key),
         asked=isinstance(asked, list) and key in asked,
     )

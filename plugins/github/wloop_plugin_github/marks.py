@@ -1,19 +1,30 @@
 """The notes that effects leave on a pull request."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from pydantic import JsonValue
 
-from wloop.api import EffectContext, Host
+from wloop.api import EffectContext, Host, Reading, TurnContext
 
 
-def offer(host: Host, key: str, head: str, asks: Mapping[str, Sequence[str]]) -> None:
-    """Note what a read showed, since an effect may not ask GitHub and is told only the basis."""
-    offered: JsonValue = {"head": head, **{mark: [*each] for mark, each in asks.items()}}
-    if host.document(f"offered/{key}") != offered:
-        host.save_document(f"offered/{key}", offered)
+@dataclass(frozen=True, kw_only=True)
+class PullReading(Reading):
+    offer: dict[str, JsonValue]
+    """What a round that starts from this reading covers."""
+
+
+def pin(turn: TurnContext, mark: str) -> None:
+    """Note what a turn was shown, since an effect may not ask GitHub and is told only the basis."""
+    if isinstance(turn.reading, PullReading):
+        turn.host.save_document(f"pinned/{mark}/{turn.unit.key}", turn.reading.offer)
+
+
+def offer(host: Host, key: str, reading: PullReading) -> None:
+    """For an intent that has the effect without the role, the newest read is the best guess."""
+    if host.document(f"offered/{key}") != reading.offer:
+        host.save_document(f"offered/{key}", reading.offer)
 
 
 def reviewed(effect: EffectContext) -> None:
@@ -38,14 +49,25 @@ def reviewed_head(host: Host, key: str) -> str:
     return str(host.document(f"reviewed/{key}") or "")
 
 
+def addressed_until(host: Host, key: str) -> datetime | None:
+    return _time(host.document(f"until/addressed/{key}"))
+
+
 def nudged_at(host: Host, key: str) -> datetime | None:
-    text = host.document(f"nudged/{key}")
+    return _time(host.document(f"nudged/{key}"))
+
+
+def _time(text: JsonValue) -> datetime | None:
     return datetime.fromisoformat(text) if isinstance(text, str) else None
 
 
 def _cover(effect: EffectContext, mark: str) -> None:
     host, key, head = effect.host, effect.unit.key, effect.basis.split()[0]
     host.save_document(f"{mark}/{key}", head)
-    offered = host.document(f"offered/{key}")
-    if isinstance(offered, dict) and offered["head"] == head:
-        host.save_document(f"covered/{mark}/{key}", offered[mark])
+    pinned = f"pinned/{mark}/{key}"
+    for seen in host.document(pinned), host.document(f"offered/{key}"):
+        if isinstance(seen, dict) and seen["head"] == head:
+            host.save_document(f"covered/{mark}/{key}", seen[mark])
+            host.save_document(f"until/{mark}/{key}", seen.get("until"))
+            break
+    host.save_document(pinned, None)

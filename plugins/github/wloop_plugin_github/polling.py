@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from wloop.api import Host, Refused, Unit
-from wloop_plugin_github.cache import PAGE, PREFIX, Cache, paged
+from wloop_plugin_github.cache import PAGE, PREFIX, Cache, lately_read, paged
 from wloop_plugin_github.client import Client
 from wloop_plugin_github.settings import Settings
 
@@ -13,7 +13,10 @@ ASKED = "asked"
 """Lists where the person's review is requested, since only a search knows their teams."""
 
 
-def poll(host: Host, client: Client, settings: Settings, viewer: str) -> list[str]:
+def poll(
+    host: Host, client: Client, settings: Settings, viewer: str
+) -> tuple[list[str], dict[str, Refused]]:
+    """The keys, and why each watched repository that could not be listed was not."""
     if not (viewer or settings.scope.watch):
         fix = "list repositories as scope.watch under [plugins.github] in config.toml"
         raise Refused("no_user", f"the token belongs to no person; {fix}")
@@ -23,7 +26,15 @@ def poll(host: Host, client: Client, settings: Settings, viewer: str) -> list[st
         _search(cache, f"{part}:{viewer}") if viewer else []
         for part in ("author", "review-requested", "reviewed-by")
     )
-    watched = [key for repo in settings.scope.watch for key in _open_in(cache, repo)]
+    watched, unseen = [], {}
+    for repo in settings.scope.watch:
+        try:
+            watched += _open_in(cache, repo)
+        except Refused as error:
+            if error.code not in ("not_found", "forbidden"):
+                raise
+            said = f"scope.watch names {repo}, which does not exist or which the token cannot see"
+            unseen[repo] = Refused("not_found", said)
     keys = dict.fromkeys([*asked, *own, *reviewed, *watched])
     cache.save()
     host.save_document(ASKED, [*asked])
@@ -33,10 +44,11 @@ def poll(host: Host, client: Client, settings: Settings, viewer: str) -> list[st
             kept
             and "#" in key
             and key not in keys
+            and not lately_read(kept, host.now())
             and not host.tracking(Unit("github", key)).tracked
         ):
             host.save_document(name, {})
-    return list(keys)
+    return list(keys), unseen
 
 
 def _search(cache: Cache, term: str) -> list[str]:
@@ -80,10 +92,4 @@ def _open_in(cache: Cache, repo: str) -> list[str]:
         # After a rename, searches give the new name, and one pull request must not have two keys.
         return f"{pull['base']['repo']['full_name']}#{pull['number']}".lower()
 
-    try:
-        return cache.items(f"/repos/{repo}/pulls?state=open", key)
-    except Refused as error:
-        if error.code != "not_found":
-            raise
-        message = f"scope.watch names {repo}, which does not exist or which the token cannot see"
-        raise Refused("not_found", message) from None
+    return cache.items(f"/repos/{repo}/pulls?state=open", key)

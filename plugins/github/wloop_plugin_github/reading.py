@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from pydantic import JsonValue
 
-from wloop.api import Event, Reading
+from wloop.api import Event, weekday_time
 from wloop_plugin_github import rounds
 from wloop_plugin_github.ci import Results
 from wloop_plugin_github.facts import (
@@ -23,11 +23,12 @@ from wloop_plugin_github.facts import (
 )
 from wloop_plugin_github.history import History
 from wloop_plugin_github.keys import Key
+from wloop_plugin_github.marks import PullReading
 from wloop_plugin_github.nudging import nudge_of
 from wloop_plugin_github.pulls import PastReview, Pull
 from wloop_plugin_github.remarks import Talk
 from wloop_plugin_github.settings import Settings
-from wloop_plugin_github.situation import Local, Situation, weekday_time
+from wloop_plugin_github.situation import Local, Situation
 from wloop_plugin_github.standing import standing_of
 
 
@@ -44,18 +45,14 @@ class Snapshot:
     history: History = field(default_factory=History)
     local: Local = field(default_factory=Local)
 
-    def asks(self, settings: Settings) -> dict[str, list[str]]:
-        """What a round of each kind would cover if it started now."""
-        return rounds.asks(self._situation(settings))
-
     def calls(self, settings: Settings) -> dict[str, list[str]]:
         return rounds.calls(self._situation(settings))
 
-    def reading(self, settings: Settings) -> Reading:
+    def reading(self, settings: Settings) -> PullReading:
         it = self._situation(settings)
         standing = standing_of(it)
         pull, facts = self.pull, self._facts(it, standing.needs_you)
-        return Reading(
+        return PullReading(
             title=pull.title,
             url=pull.html_url,
             # With another base the same head is another diff, and a merge makes a review too late.
@@ -68,6 +65,7 @@ class Snapshot:
             facts=facts,
             data=self._data(facts) | {"Address": rounds.address_data(it)},
             standing=standing,
+            offer=rounds.offer(it),
             events=self._events(it),
             dimensions=self._dimensions(facts),
         )
@@ -152,10 +150,13 @@ class Snapshot:
             has_workspace=bool(local.workspaces),
             open_turn=local.open_turn,
             open_turn_seq=local.open_turn_seq,
+            orphan_answer_id=local.orphan_answer,
+            turn_unfinished=local.turn_unfinished,
             waits_on_user=waits_on_user,
             first=rounds.first(it),
             review=rounds.review(it),
             address=rounds.address(it),
+            addressed=rounds.addressed(it),
         )
 
     def _data(self, facts: PullFacts) -> dict[str, JsonValue]:

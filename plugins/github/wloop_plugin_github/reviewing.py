@@ -1,6 +1,7 @@
 """What a review turn is given: its checkout and its view of the diff."""
 
 from wloop.api import Checkout, Refused, TurnContext
+from wloop_plugin_github import marks
 from wloop_plugin_github.changes import Change, changes_of
 from wloop_plugin_github.connection import connect
 from wloop_plugin_github.earlier import earlier_reviews
@@ -18,6 +19,7 @@ def place(turn: TurnContext) -> Checkout | None:
 
 
 def prepare(turn: TurnContext) -> dict[str, str | list[str]]:
+    marks.pin(turn, "reviewed")
     if turn.checkout is None:
         return {}
     changes = changes_of(turn.host, turn.checkout)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from wloop_plugin_github.facts import AddressRound, FirstRound, ReviewRound
+from wloop_plugin_github.facts import NEVER, Addressed, AddressRound, FirstRound, ReviewRound
 from wloop_plugin_github.settings import person
 from wloop_plugin_github.situation import Situation, named
 
@@ -17,12 +17,17 @@ CONFLICT_LASTS = timedelta(minutes=10)
 """Its author may be about to resolve it."""
 
 
-def asks(it: Situation) -> dict[str, list[str]]:
-    """By the mark that would cover them."""
+def offer(it: Situation) -> dict[str, JsonValue]:
+    """What a round would cover if it started now: the asks, by the mark that would hold them."""
     to_address = [remark.key for remark in it.feedback]
     to_address += [_check(it, each.name) for each in it.results.failing]
     to_address += [_conflict(it)] if it.conflicts else []
-    return {"reviewed": [*_since_review(it)], "addressed": to_address}
+    return {
+        "head": it.pull.head.sha,
+        "until": max([it.touched_at or NEVER, *(each.at for each in it.feedback)]).isoformat(),
+        "reviewed": [*_since_review(it)],
+        "addressed": [*to_address],
+    }
 
 
 def calls(it: Situation) -> dict[str, list[str]]:
@@ -90,6 +95,15 @@ def address(it: Situation) -> AddressRound:
         due=not why_not,
         reason=why_not or "; ".join(new),
         serial=it.local.serials.get("address", 0),
+    )
+
+
+def addressed(it: Situation) -> Addressed:
+    heads = {kind: rest[0] for kind, *rest in (ask.split("/") for ask in it.local.covered)}
+    return Addressed.model_construct(
+        reviews=it.local.addressed_until or NEVER,
+        checks=heads.get("check", ""),
+        conflict=heads.get("conflict", ""),
     )
 
 

@@ -7,14 +7,11 @@ from functools import cached_property
 
 from wloop.api import Tracking
 from wloop_plugin_github.ci import Results
-from wloop_plugin_github.facts import NEVER
 from wloop_plugin_github.history import History
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.pulls import Pull
 from wloop_plugin_github.remarks import Remark
 from wloop_plugin_github.settings import Settings, person
-
-DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +23,14 @@ class Local:
     """The kinds of those that are linked to it."""
     open_turn: str = ""
     open_turn_seq: int = 0
+    orphan_answer: int = 0
+    turn_unfinished: bool = False
     posts: Collection[str] = ()
     covered: Collection[str] = ()
     serials: Mapping[str, int] = field(default_factory=dict)
     """By kind of round, how often something new has called for one."""
     reviewed_head: str = ""
+    addressed_until: datetime | None = None
     nudged_at: datetime | None = None
     asked: bool = False
     """The last poll found it among those that ask for the person's review."""
@@ -195,14 +195,3 @@ def named(names: Iterable[str]) -> str:
     if len(each) > 3:
         each[2:] = [f"{len(each) - 2} more"]
     return " and ".join(filter(None, [", ".join(each[:-1]), *each[-1:]]))
-
-
-def weekday_time(start: datetime, end: datetime) -> timedelta:
-    """The part of a span that falls on Monday to Friday, in UTC."""
-
-    def since_a_monday(moment: datetime) -> timedelta:
-        # 1 January 1970 was a Thursday.
-        weeks, rest = divmod(moment - NEVER + 3 * DAY, 7 * DAY)
-        return weeks * 5 * DAY + min(rest, 5 * DAY)
-
-    return max(since_a_monday(end) - since_a_monday(start), timedelta())

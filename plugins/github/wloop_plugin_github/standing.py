@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from wloop.api import Standing
-from wloop_plugin_github.situation import Situation, counted, named, span, weekday_time
+from wloop.api import Standing, weekday_time
+from wloop_plugin_github.situation import Situation, counted, named, span
 
 
 def standing_of(it: Situation) -> Standing:

@@ -8,6 +8,7 @@ from wloop.api import Host, Refused, SessionView, Terminal, WorkspaceView
 from wloop_plugin_session.finding import current, sessions_named, workspaces_named
 from wloop_plugin_session.listing import AsJson, session_json, workspace_json
 from wloop_plugin_session.panes import pane_of, take_back
+from wloop_plugin_session.steps import close_sessions_in
 from wloop_plugin_session.workspaces import pendency
 
 
@@ -51,9 +52,7 @@ def remove(
         _expect_removable(host, space, force)
     for space in spaces:
         saved = host.remove_workspace(space.id, force=force)
-        for session in host.sessions():
-            if session.workspace == space.id:
-                host.close_session(session.id)
+        close_sessions_in(host, space.id)
         removed.append(workspace_json(space) | {"state": "removed", "saved": saved or None})
         if not as_json:
             terminal.say(

@@ -59,6 +59,7 @@ class WorkspaceFacts(Facts, frozen=True, defer_build=True):
     role: Annotated[Literal["author", "review", "none"], Fact("What it is used for.")] = "none"
     main: Annotated[bool, Fact("It is its repository's main checkout.")] = False
     path_exists: Annotated[bool, Fact("It is on disk.")] = False
+    removed: Annotated[bool, Fact("A workflow has removed it. Its other facts are unset.")] = False
     temporary: Annotated[bool, Fact("It lies under a temporary directory.")] = False
     duplicate: Annotated[
         bool, Fact("Its pull request has one of the same role that was used later.")

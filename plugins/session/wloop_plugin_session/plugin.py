@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from wloop import hookimpl
-from wloop.api import Command, Provider, Role
+from wloop.api import Command, Provider, Role, Step
 from wloop_plugin_session.facts import SessionFacts, WorkspaceFacts
 from wloop_plugin_session.keys import session_key, workspace_key
 from wloop_plugin_session.samples import SESSIONS, WORKSPACES
 from wloop_plugin_session.sessions import Sessions
 from wloop_plugin_session.settings import Settings
+from wloop_plugin_session.steps import STEPS
 from wloop_plugin_session.workspaces import Workspaces
 
 
@@ -31,6 +32,7 @@ def wloop_providers() -> list[Provider]:
         connect=Workspaces,
         samples=WORKSPACES,
         facts=WorkspaceFacts,
+        endings=["workspace.removed"],
     )
     return [session, workspace]
 
@@ -38,6 +40,11 @@ def wloop_providers() -> list[Provider]:
 @hookimpl
 def wloop_roles() -> list[Role]:
     return [Role(name="probe", doc="Tests that an agent can run a turn.", provider="any")]
+
+
+@hookimpl
+def wloop_steps() -> list[Step]:
+    return STEPS
 
 
 @hookimpl

@@ -6,9 +6,8 @@ from datetime import timedelta
 from hashlib import sha256
 
 from wloop.api import Host, Reading, Refused, SessionView, TurnView
+from wloop_plugin_session.census import Census, Sweep
 from wloop_plugin_session.facts import NEVER, SessionFacts
-from wloop_plugin_session.finding import current
-from wloop_plugin_session.pulls import pull_of
 from wloop_plugin_session.settings import Settings
 
 STARTING, NEEDS_YOU = "starting", "needs you"
@@ -17,7 +16,13 @@ SHOWN_TURNS = 20
 
 class Sessions:
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self._host, self._sweep = host, Sweep(Census(host))
+
+    def keys(self) -> list[str]:
+        census = Census(self._host)
+        keys = [each.id for each in census.sessions.values() if each.state != "closed"]
+        self._sweep = Sweep(census, keys)
+        return keys
 
     def locate(self, address: str) -> str:
         start = address.lower().removeprefix("session:")
@@ -28,8 +33,10 @@ class Sessions:
         raise Refused("bad_unit", f"{address[:200]!r} does not name a session")
 
     def read(self, key: str) -> Reading:
-        session, turns = current(self._host, key), self._host.turns(session=key)
-        facts = _facts(self._host, session, turns)
+        census, turns = self._sweep.census_for(key), self._host.turns(session=key)
+        if (session := census.sessions.get(key)) is None:
+            raise Refused("not_found", f"there is no session {key}")
+        facts = _facts(census, session, turns)
         return Reading(
             title=session.name,
             basis=facts.fingerprint,
@@ -64,15 +71,15 @@ def fingerprint(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:12]
 
 
-def _facts(host: Host, it: SessionView, turns: Sequence[TurnView]) -> SessionFacts:
-    now, pull, doing = host.now(), pull_of(host, it.unit), agent_state(host, it)
+def _facts(census: Census, it: SessionView, turns: Sequence[TurnView]) -> SessionFacts:
+    now, pull, doing = census.host.now(), census.pull(it.unit), agent_state(census.host, it)
     newest = turns[0] if turns else None
     ended = max((turn.ended_at for turn in turns if turn.ended_at), default=it.created_at)
     idle = it.state != "active"
     typed_after = bool(idle and it.typed_at and it.typed_at > ended)
     # A prompt in a conversation that was opened falls within the turn that its opening is.
     typed_in = bool(newest and it.typed_at and it.typed_at >= newest.started_at)
-    on_disk = any(each.id == it.workspace and each.exists for each in host.workspaces())
+    on_disk = it.workspace in census.workspaces and census.workspaces[it.workspace].exists
     idle_since = max(ended, it.typed_at or ended) if idle else None
     return SessionFacts(
         state=it.state,

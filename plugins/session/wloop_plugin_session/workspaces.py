@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Literal
 
 from wloop.api import Changes, Host, Reading, Refused, TurnView, WorkspaceView
+from wloop_plugin_session.census import Census, Sweep
 from wloop_plugin_session.facts import WorkspaceFacts
-from wloop_plugin_session.pulls import pull_of
 from wloop_plugin_session.sessions import fingerprint, told
 
 LATELY = timedelta(hours=1)
 ROLES: dict[str, Literal["author", "review"]] = {"author": "author", "review": "review"}
+REMOVED = "removed/"
+"""By path, the id of the workspace that a step set out to remove there."""
 WAITING = {
     "asked": "turn asked unanswered",
+    "answered": "answer not continued",
     "failed": "turn failed",
     "unrecorded": "turn unrecorded",
 }
@@ -23,15 +26,20 @@ WAITING = {
 
 class Workspaces:
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self._host, self._sweep = host, Sweep(Census(host))
+
+    def keys(self) -> list[str]:
+        census = Census(self._host)
+        keys = [str(each.path) for each in census.workspaces.values()]
+        self._sweep = Sweep(census, keys)
+        return keys
 
     def read(self, key: str) -> Reading:
-        host, path = self._host, Path(os.path.realpath(key))
-        space = next((each for each in host.workspaces() if each.path == path), None)
-        if space is None:
-            raise Refused("not_found", f"there is no workspace at {key}")
-        turns = [turn for turn in host.turns() if turn.workspace == space.id]
-        facts = _facts(host, space, turns)
+        census = self._sweep.census_for(key)
+        if (space := at_path(census, key)) is None:
+            return self._removed(key)
+        turns = census.turns[space.id]
+        facts = _facts(census, space, turns)
         return Reading(
             title=space.name,
             basis=facts.fingerprint,
@@ -40,6 +48,18 @@ class Workspaces:
             ref=f"workspace:{key}",
             short=space.name,
         )
+
+    def _removed(self, key: str) -> Reading:
+        """The run that removed it may have more steps, or may have crashed before it could tell."""
+        if not self._host.document(REMOVED + key):
+            raise Refused("not_found", f"there is no workspace at {key}")
+        facts = WorkspaceFacts(removed=True, manager="wloop", fingerprint=fingerprint(key))
+        return Reading(title=Path(key).name, basis=facts.fingerprint, facts=facts, open=False)
+
+
+def at_path(census: Census, key: str) -> WorkspaceView | None:
+    paths = Path(key), Path(os.path.realpath(key))
+    return next((each for each in census.workspaces.values() if each.path in paths), None)
 
 
 def pendency(changes: Changes, turns: Sequence[TurnView]) -> list[str]:
@@ -56,11 +76,12 @@ def pendency(changes: Changes, turns: Sequence[TurnView]) -> list[str]:
     return [words for words, holds in found.items() if holds]
 
 
-def _facts(host: Host, it: WorkspaceView, turns: Sequence[TurnView]) -> WorkspaceFacts:
-    now, pull, changes = host.now(), pull_of(host, it.unit), host.changes(it.id)
+def _facts(census: Census, it: WorkspaceView, turns: Sequence[TurnView]) -> WorkspaceFacts:
+    host, spaces = census.host, census.workspaces.values()
+    now, pull, changes = host.now(), census.pull(it.unit), host.changes(it.id)
     theirs = host.turns(unit=it.unit) if it.unit else turns
     last = max([it.used_at, *(turn.ended_at or now for turn in turns)])
-    same = [each for each in host.workspaces() if (each.unit, each.kind) == (it.unit, it.kind)]
+    same = [each for each in spaces if each.exists and (each.unit, each.kind) == (it.unit, it.kind)]
     temporary = (Path(place).resolve() for place in (tempfile.gettempdir(), "/tmp", "/var/tmp"))
     result = next((turn.result for turn in turns if turn.result), "")
     return WorkspaceFacts(
@@ -83,5 +104,5 @@ def _facts(host: Host, it: WorkspaceView, turns: Sequence[TurnView]) -> Workspac
         pendency=pendency(changes, turns),
         last_activity=last,
         quiet_for=now - last,
-        fingerprint=fingerprint(it.path, it.head, result),
+        fingerprint=fingerprint(it.id, it.path, it.head, result),
     )

@@ -9,6 +9,7 @@ from wloop.api import Host, Refused, Terminal, Unit
 from wloop_plugin_task import views
 from wloop_plugin_task.dates import FORMS, parse_when
 from wloop_plugin_task.held import read_held
+from wloop_plugin_task.props import NAMES, told
 from wloop_plugin_task.stored import CATEGORIES, Task
 from wloop_plugin_task.tasks import Tasks, check_room
 from wloop_plugin_task.words import MOST_NAME, checked_line, read_notes
@@ -171,6 +172,20 @@ def done(host: Host, terminal: Terminal, task_id: Id, as_json: AsJson = False) -
             terminal.tell(f"Work that was not landed stays in {workspace.path}{how}.")
 
 
+def set_(
+    host: Host,
+    terminal: Terminal,
+    task_id: Id,
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"{', '.join(NAMES)}.")],
+    value: Annotated[str, typer.Argument(metavar="VALUE", help="Leave it out to unset.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Set a property of a task, such as its priority."""
+    tasks = Tasks(host)
+    task = tasks.set(tasks.locate(task_id), name, value)
+    _report(host, terminal, task, f"{task.short_id} {told(task.props, name)}", as_json)
+
+
 def _as_task(tasks: Tasks, text: str) -> Unit | None:
     try:
         return Unit("task", tasks.locate(text))
@@ -201,6 +216,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": list_tasks,
     "show": show,
     "attach": attach,
+    "set": set_,
     "next": next_,
     "waiting": waiting,
     "schedule": schedule,

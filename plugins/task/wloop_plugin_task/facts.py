@@ -15,9 +15,7 @@ Category = Literal["inbox", "ready", "active", "waiting", "deferred", "done", "d
 class LinkSignal(Facts, frozen=True, defer_build=True):
     stalled: Annotated[
         bool,
-        Fact(
-            "A pull request of its has been stuck for too long. Needs the daemon.", untrusted=True
-        ),
+        Fact("A pull request of its has a check that is stuck.", untrusted=True),
     ] = False
     in_loop: Annotated[
         bool, Fact("A pull request of its has a review workspace.", untrusted=True)
@@ -36,6 +34,17 @@ class LinkSignal(Facts, frozen=True, defer_build=True):
         bool,
         Fact(f"You spoke last in a thread of its, at least 3 days ago. {THREADS}", untrusted=True),
     ] = False
+
+
+class Props(Facts, frozen=True, defer_build=True):
+    priority: Annotated[str, Fact("Its priority, in your words.", untrusted=True)] = ""
+    due: Annotated[datetime, Fact("When it is due.", untrusted=True)] = NEVER
+    size: Annotated[str, Fact("Its size, in your words.", untrusted=True)] = ""
+    effort: Annotated[str, Fact("The effort that it takes, in your words.", untrusted=True)] = ""
+    risk: Annotated[str, Fact("Its risk, in your words.", untrusted=True)] = ""
+    kind: Annotated[str, Fact("The kind of work that it is.", untrusted=True)] = ""
+    area: Annotated[str, Fact("The area that it belongs to.", untrusted=True)] = ""
+    owner: Annotated[str, Fact("Whose it is.", untrusted=True)] = ""
 
 
 class TaskFacts(Facts, frozen=True, defer_build=True):
@@ -58,9 +67,10 @@ class TaskFacts(Facts, frozen=True, defer_build=True):
     ] = timedelta()
     settled_at: Annotated[
         datetime,
-        Fact("When this workflow's last draft on it was decided. Always unset: none runs."),
+        Fact("When its last draft was decided. Always unset: tasks take no drafts."),
     ] = NEVER
     fingerprint: Annotated[str, Fact("Changes whenever the task does.", untrusted=True)] = ""
+    prop: Props = Props.model_construct()
 
     unit: Annotated[str, Fact("The first unit that it holds.")] = ""
     unit_provider: Annotated[str, Fact("That unit's provider.")] = ""

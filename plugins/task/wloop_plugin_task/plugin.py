@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from wloop import hookimpl
-from wloop.api import Command, Effect, EffectContext, Host, Provider, Reader, Role
+from wloop.api import Command, Effect, EffectContext, Host, Provider, Reader, Role, Step
 from wloop_plugin_task.facts import TaskFacts
 from wloop_plugin_task.samples import SAMPLES
+from wloop_plugin_task.steps import STEPS
 
 CHANGES = (
     *("new", "attach", "detach", "set"),
@@ -60,6 +61,11 @@ def wloop_effects() -> list[Effect]:
         _noting("task.nudged", "Notes when a nudge was sent on the unit.", "nudged"),
         _noting("unit.closed", "Notes when a closing message was sent on the unit.", "closed"),
     ]
+
+
+@hookimpl
+def wloop_steps() -> list[Step]:
+    return STEPS
 
 
 @hookimpl

@@ -9,6 +9,7 @@ from datetime import timedelta
 from wloop.api import Host, Reading, Standing, TurnView
 from wloop_plugin_task.facts import NEVER, LinkSignal, TaskFacts
 from wloop_plugin_task.held import Held
+from wloop_plugin_task.props import as_facts
 from wloop_plugin_task.stored import Task
 
 FOLLOW_UP_AFTER = timedelta(days=2)
@@ -82,6 +83,7 @@ class Snapshot:
             category=task.category,
             since_movement=self._since_movement(own),
             fingerprint=_digest(task.id, task.state, task.updated_at.isoformat(), *map(str, units)),
+            prop=as_facts(task.props),
             unit=str(units[0]) if units else "",
             unit_provider=units[0].provider if units else "",
             units=[str(unit) for unit in units],

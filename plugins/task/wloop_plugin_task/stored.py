@@ -30,6 +30,9 @@ class Task(BaseModel, frozen=True, extra="allow"):
     repo: str = ""
     captured_by_user: bool = True
     state: str = "inbox"
+    dropped: bool = False
+    """It was dismissed. Its state is `done`, which every release takes for an end."""
+    props: dict[str, str] = {}
     waiting_on: str = ""
     until: AwareDatetime | None = None
     chosen: list[str] = []
@@ -48,6 +51,8 @@ class Task(BaseModel, frozen=True, extra="allow"):
 
     @property
     def category(self) -> Category:
+        if self.dropped and not self.open:
+            return "dropped"
         return CATEGORIES.get(self.state, "inbox")
 
     @property

@@ -9,6 +9,7 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from wloop.api import Host, Refused, Unit
+from wloop_plugin_task import props
 from wloop_plugin_task.stored import Task, decode
 from wloop_plugin_task.words import checked_notes, checked_title
 
@@ -20,6 +21,8 @@ ID = re.compile("(task:)?(t-)?([0-9a-f]{6,16})")
 @dataclass(frozen=True)
 class Tasks:
     host: Host
+    workflow: str = ""
+    """The one that makes the changes, if a person does not."""
 
     def get(self, key: str) -> Task:
         document = self.host.document(FOLDER + key)
@@ -81,7 +84,8 @@ class Tasks:
             if (task.state, task.waiting_on, task.until) != (state, waiting_on, until):
                 now = self.host.now()
                 times = {"until": until, "state_since": now, "updated_at": now}
-                moved = task.model_copy(update={"state": state, "waiting_on": waiting_on, **times})
+                values = {"state": state, "waiting_on": waiting_on, "dropped": verb == "dismiss"}
+                moved = task.model_copy(update=values | times)
                 data: dict[str, JsonValue] = {"from": task.state, "to": state}
                 data |= {"on": waiting_on} if waiting_on else {}
                 data |= {"until": until.isoformat()} if until else {}
@@ -89,6 +93,15 @@ class Tasks:
             if not task.open:
                 self.host.withdraw(task.unit, "its task is done")
             return task
+
+    def set(self, key: str, name: str, value: str) -> Task:
+        with self.host.transaction():
+            task, now = self.get(key), self.host.now()
+            if (value := props.checked(name, value, now)) == task.props.get(name, ""):
+                return task
+            kept = {each: text for each, text in (task.props | {name: value}).items() if text}
+            changed = task.model_copy(update={"props": kept, "updated_at": now})
+            return self._save(changed, "set", {"prop": name, "value": value})
 
     def attach(self, key: str, unit: Unit) -> Task:
         """Both must have been read."""
@@ -117,7 +130,8 @@ class Tasks:
 
     def _save(self, task: Task, verb: str, data: dict[str, JsonValue]) -> Task:
         self.host.save_document(FOLDER + task.id, task.model_dump(mode="json"))
-        self.host.emit(f"verb_{verb}", task.unit, data)
+        by: dict[str, JsonValue] = {"workflow": self.workflow} if self.workflow else {}
+        self.host.emit(f"verb_{verb}", task.unit, data | by)
         return task
 
     def _new_id(self) -> str:

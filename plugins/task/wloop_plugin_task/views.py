@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wloop.api import Host, Terminal, TurnView
 from wloop_plugin_task.dates import local
 from wloop_plugin_task.held import Held
+from wloop_plugin_task.props import told
 from wloop_plugin_task.stored import Task
 from wloop_plugin_task.words import shortened
 
@@ -22,6 +23,7 @@ def as_object(host: Host, task: Task) -> dict[str, object]:
         "category": task.category,
         "waiting_on": task.waiting_on,
         "until": task.until,
+        "props": task.props,
         "units": [str(unit) for unit in host.attached(task.unit)],
         "created_at": task.created_at,
         "updated_at": task.updated_at,
@@ -55,6 +57,8 @@ def details(held: Sequence[Held], turns: Sequence[TurnView]) -> dict[str, object
 
 
 def standing(task: Task) -> str:
+    if task.category == "dropped":
+        return "dismissed"
     if task.until:
         return f"{task.state} for {local(task.until)}"
     return f"{task.state} on {task.waiting_on}" if task.waiting_on else task.state
@@ -75,6 +79,9 @@ def say_task(
     terminal.say(f"State: {standing(task)}")
     if task.repo:
         terminal.say(f"Repository: {task.repo}")
+    for name in task.props:
+        line = told(task.props, name)
+        terminal.say(line[0].upper() + line[1:])
     terminal.say(f"Created: {local(task.created_at)}")
     if task.notes not in ("", task.title):
         terminal.say("")

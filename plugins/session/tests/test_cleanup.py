@@ -1,0 +1,72 @@
+"""The steps that clean up, and what a sweep costs."""
+
+import shutil
+from datetime import timedelta
+
+from tests.support.addressing import address, approve, reviewed
+from tests.support.harness import SkippingClock
+from tests.support.steps import run_step
+from wloop.api import Unit
+
+
+def listed(engine, provider):
+    return [Unit(provider, key) for key in engine.providers.call(provider, lambda it: it.keys())]
+
+
+def test_a_workspace_goes_only_once_its_push_is_sent(wloop, github, repo):
+    pull = reviewed(repo)
+    ids = address(wloop, pull, "commit(); push(); end()")
+    with wloop.engine() as engine:
+        (space,) = listed(engine, "workspace")
+        assert run_step(engine, "workspace.remove", space) == "it has commits on no remote"
+        assert run_step(engine, "workspace.unregister", space) == "it is still on disk"
+
+        approve(wloop, ids["push"])
+        # As a squash leaves it: the base has the change, but not its commit.
+        pull.close()
+        repo.commit("main", {"app.py": "fixed\n"})
+
+        for _ in range(2):
+            assert run_step(engine, "workspace.remove", space).startswith("removed")
+        assert listed(engine, "workspace") == listed(engine, "session") == []
+        assert engine.providers.read(space).facts.removed
+
+
+def test_a_question_keeps_its_workspace_and_typing_keeps_a_session(wloop, pull, asked):
+    with wloop.engine() as engine:
+        (space,), (session,) = listed(engine, "workspace"), listed(engine, "session")
+        assert run_step(engine, "workspace.remove", space) == "it has turn asked unanswered"
+        engine.sessions.change(session.key, typed_at=engine.store.clock.now())
+        assert "you typed in it" in run_step(engine, "session.close", session)
+        engine.sessions.change(session.key, typed_at=None)
+        for _ in range(2):
+            assert run_step(engine, "session.close", session).startswith("closed")
+        assert listed(engine, "session") == []
+
+        shutil.rmtree(space.key)
+        assert run_step(engine, "workspace.unregister", space).startswith("forgot")
+        assert listed(engine, "workspace") == []
+
+
+def test_a_sweep_reads_a_pull_request_once_and_a_merged_one_never_again(
+    wloop, github, pull, review
+):
+    def sweep(provider):
+        before = len(github.requests)
+        facts = [engine.providers.read(unit).facts for unit in listed(engine, provider)]
+        return facts, sum(each.path.endswith("/pulls/7") for each in github.requests[before:])
+
+    review(pull)
+    clock = SkippingClock()
+    with wloop.engine(clock) as engine:
+        (first,) = engine.sessions.views()
+        place = {"unit": str(first.unit), "workspace": first.workspace}
+        engine.sessions.add(name="b", title="b", agent="script", driver="command", **place)
+        facts, reads = sweep("session")
+        assert ([each.pr_state for each in facts], reads) == (["OPEN"] * 2, 1)
+
+        pull.merge()
+        assert engine.providers.read(Unit("session", first.id)).facts.pr_state == "MERGED"
+        clock.skipped = timedelta(weeks=1)
+        (facts,), reads = sweep("workspace")
+        assert (facts.pr_finished_for.days, facts.pendency, reads) == (5, [], 0)
