@@ -5,7 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import httpx
@@ -36,7 +36,7 @@ class Client:
 
     def __init__(self, host: Host, settings: Settings, limits: Limits) -> None:
         self._settings, self._limits, self._now = settings, limits, host.now
-        self._find_token = lambda: find_token(host, settings)
+        self._find_token = partial(find_token, host, settings)
         self.token = self._find_token()
         self._quotas: dict[str, tuple[float, datetime]] = {}
         self._origin = _origin(httpx.URL(settings.api))

@@ -133,7 +133,8 @@ def address_data(it: Situation) -> JsonValue:
 
 def _to_address(it: Situation) -> dict[str, str]:
     """The asks that call for a round of addressing now, each with its reason."""
-    settings, covered, new = it.settings, it.local.covered, {}
+    settings, covered = it.settings, it.local.covered
+    new: dict[str, str] = {}
     if settings.address_reviews:
         remarks = [remark for remark in it.feedback if remark.key not in covered]
         reason = f"feedback from {named(remark.author for remark in remarks)}"

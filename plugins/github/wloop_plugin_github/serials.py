@@ -15,7 +15,7 @@ MAX_PAST = 100
 def advance(host: Host, key: str, head: str, calls: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Each kind's number, which grows if one of these asks has not been seen before."""
     stored: Any = host.document(f"serials/{key}") or {"head": head, "kinds": {}}
-    kinds = {}
+    kinds: dict[str, Any] = {}
     for kind, asks in calls.items():
         serial, seen = stored["kinds"].get(kind, (0, []))
         # A head that is pushed again after another calls for its rounds again.
