@@ -102,8 +102,7 @@ def test_the_whole_diff_is_given_when_nothing_can_be_compared(github, pull, prom
     assert "and 1 more, which did not fit" in text
     assert "Unsent." not in text
 
-    # From the fetch on, since reading the pull request asks for its threads too.
-    github.on("GET", "/info/refs", lambda: github.fail("POST", "/graphql", 403))
+    github.fail("POST", "/graphql", 403, times=None)
     text = prompt()
     assert "GitHub did not say what they raised" in text
     assert "+rewritten" in fenced(text, "The diff")

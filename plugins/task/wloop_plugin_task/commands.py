@@ -183,7 +183,7 @@ def set_(
     """Set a property of a task, such as its priority."""
     tasks = Tasks(host)
     task = tasks.set(tasks.locate(task_id), name, value)
-    _report(host, terminal, task, f"{task.short_id} {told(task.props, name)}", as_json)
+    _report(host, terminal, task, f"{task.short_id} {told(task.properties, name)}", as_json)
 
 
 def _as_task(tasks: Tasks, text: str) -> Unit | None:

@@ -83,7 +83,7 @@ class Snapshot:
             category=task.category,
             since_movement=self._since_movement(own),
             fingerprint=_digest(task.id, task.state, task.updated_at.isoformat(), *map(str, units)),
-            prop=as_facts(task.props),
+            prop=as_facts(task.properties),
             unit=str(units[0]) if units else "",
             unit_provider=units[0].provider if units else "",
             units=[str(unit) for unit in units],

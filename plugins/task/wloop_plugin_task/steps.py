@@ -65,7 +65,7 @@ def _verb(step: StepContext) -> str:
 def _set(step: StepContext) -> str:
     name, value = step.arguments.prop, str(step.arguments.value)
     task = Tasks(step.host, step.workflow).set(step.unit.key, name, value)
-    return f"{task.short_id} {props.told(task.props, name)}"
+    return f"{task.short_id} {props.told(task.properties, name)}"
 
 
 STEPS = [

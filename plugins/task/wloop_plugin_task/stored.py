@@ -32,7 +32,7 @@ class Task(BaseModel, frozen=True, extra="allow"):
     state: str = "inbox"
     dropped: bool = False
     """It was dismissed. Its state is `done`, which every release takes for an end."""
-    props: dict[str, str] = {}
+    properties: dict[str, str] = {}
     waiting_on: str = ""
     until: AwareDatetime | None = None
     chosen: list[str] = []

@@ -97,10 +97,10 @@ class Tasks:
     def set(self, key: str, name: str, value: str) -> Task:
         with self.host.transaction():
             task, now = self.get(key), self.host.now()
-            if (value := props.checked(name, value, now)) == task.props.get(name, ""):
+            if (value := props.checked(name, value, now)) == task.properties.get(name, ""):
                 return task
-            kept = {each: text for each, text in (task.props | {name: value}).items() if text}
-            changed = task.model_copy(update={"props": kept, "updated_at": now})
+            kept = {each: text for each, text in (task.properties | {name: value}).items() if text}
+            changed = task.model_copy(update={"properties": kept, "updated_at": now})
             return self._save(changed, "set", {"prop": name, "value": value})
 
     def attach(self, key: str, unit: Unit) -> Task:

@@ -23,7 +23,7 @@ def as_object(host: Host, task: Task) -> dict[str, object]:
         "category": task.category,
         "waiting_on": task.waiting_on,
         "until": task.until,
-        "props": task.props,
+        "props": task.properties,
         "units": [str(unit) for unit in host.attached(task.unit)],
         "created_at": task.created_at,
         "updated_at": task.updated_at,
@@ -79,8 +79,8 @@ def say_task(
     terminal.say(f"State: {standing(task)}")
     if task.repo:
         terminal.say(f"Repository: {task.repo}")
-    for name in task.props:
-        line = told(task.props, name)
+    for name in task.properties:
+        line = told(task.properties, name)
         terminal.say(line[0].upper() + line[1:])
     terminal.say(f"Created: {local(task.created_at)}")
     if task.notes not in ("", task.title):
