@@ -1,5 +1,6 @@
 """What a workspace holds, how that is collected, and when it may be removed."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -213,6 +214,10 @@ def test_a_workspace_that_hangs_git_is_unreadable_and_kept(wloop, mine, confined
         saved = at.workspaces.remove(space.id, force=True)
 
     assert Path(saved, "dir/work").read_text() == "kept"
+    if not confined:
+        # This fails only if nothing is left that waits to read it.
+        with pytest.raises(OSError, match=os.strerror(errno.ENXIO)):
+            os.open(Path(saved, "dir/.gitignore"), os.O_WRONLY | os.O_NONBLOCK)
 
 
 def test_removal_is_refused_for_work_and_force_saves_all_of_it(at, mine):
