@@ -2,12 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 PROJECTS := . $(wildcard plugins/*)
 
+# pip would compile every module of every package. Python compiles and keeps those that are used.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint check
 
 demo: .venv/.product
 	@$(BIN)/wloop demo
 
+# Collecting once beforehand spares each worker from compiling the same files.
 test: .venv/.test
+	@$(BIN)/pytest --collect-only -qq >/dev/null || true
 	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: .venv/.lint
@@ -18,12 +24,13 @@ lint: .venv/.lint
 
 check: test lint
 
+# Left to itself, pip would install the build tools afresh for each project.
 .venv/.product: $(PROJECTS:%=%/pyproject.toml) constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt $(PROJECTS:%=-e %)
+	$(INSTALL) "pip>=25.1" hatchling editables
+	$(INSTALL) --no-build-isolation $(PROJECTS:%=-e %)
 	@touch $@
 
 .venv/.test .venv/.lint: .venv/.%: .venv/.product
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet -c constraints.txt --group $*
+	$(INSTALL) --group $*
 	@touch $@
