@@ -20,7 +20,7 @@ from wloop_plugin_github.standin import StandIn
 
 PULLS = 30
 SWEEPS = 2
-WAKINGS = 20
+WAKINGS = {0.3: 15, 2: 5, 12: 3}
 MAX_PERCENT = 2.0
 MAX_MB = 200
 
@@ -45,9 +45,9 @@ def after_a_sync(store: sqlite3.Connection) -> float:
     return time.monotonic()
 
 
-def ms_to_start(store: sqlite3.Connection) -> float:
+def ms_to_start(store: sqlite3.Connection, after: float) -> float:
     """From a commit that makes a job due to that job's own first commit."""
-    time.sleep(0.31)
+    time.sleep(after)
     store.execute("DELETE FROM wloop_timers WHERE name = 'settle'")
     began = datetime.now(UTC)
     while not (rows := [*store.execute("SELECT value FROM wloop_timers WHERE name = 'settle'")]):
@@ -57,18 +57,19 @@ def ms_to_start(store: sqlite3.Connection) -> float:
 
 def measure(pid: int, store: sqlite3.Connection) -> int:
     began, before = after_a_sync(store), cpu_seconds(pid)
-    time.sleep(5)
+    time.sleep(20)
     resting = cpu_seconds(pid)
-    time.sleep(100)
-    resting = cpu_seconds(pid) - resting
+    time.sleep(80)
+    resting = (cpu_seconds(pid) - resting) / 80 * 100
     ended = [after_a_sync(store) for _ in range(SWEEPS)][-1]
     percent, memory = (cpu_seconds(pid) - before) / (ended - began) * 100, peak_mb(pid)
     ((tracked,),) = store.execute("SELECT count(*) FROM wloop_units WHERE tracked IS NOT NULL")
     assert tracked == PULLS, tracked
     print(f"{percent:.2f}% of a core over {ended - began:.0f} s, {resting:.2f}% between syncs")
     print(f"{memory:.0f} MB at most")
-    waits = [ms_to_start(store) for _ in range(WAKINGS)]
-    print(f"a job starts in {statistics.median(waits):.0f} ms, {max(waits):.0f} ms at worst")
+    for after, count in WAKINGS.items():
+        wait = statistics.median(ms_to_start(store, after) for _ in range(count))
+        print(f"{after} s after the last job, one starts in {wait:.0f} ms")
     return int(percent >= MAX_PERCENT or memory >= MAX_MB)
 
 

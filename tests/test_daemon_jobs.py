@@ -106,6 +106,21 @@ def test_limits_order_failures_and_sleep(wloop, github):
         assert timers.get("agent r")
 
 
+def test_a_daemon_whose_dispatcher_dies_says_so_and_fails(wloop):
+    wloop.only_programs("git")
+    with wloop.engine() as engine, Daemon(wloop, through=SCRIPTED) as daemon:
+        timers = Timers(engine.store)
+        timers.set("hold a", None)
+        timers.set("chore a", engine.store.clock.now())
+        daemon.until("began  a")
+        timers.set("fatal", None)
+
+        daemon.until(lambda: daemon.http.get("/healthz").json() == {"state": "down"})
+        daemon.until("its dispatcher has failed")
+        timers.remove("hold a")
+        assert daemon.process.wait(90) == 1
+
+
 def test_a_time_after_a_gap_is_given_out_only_once_waking_has_worked():
     clock, woken = SkippingClock(), []
 

@@ -19,6 +19,8 @@ def log(engine, kind, subject):
 
 def due(engine):
     timers = Timers(engine.store).all()
+    if "fatal" in timers:
+        raise SystemExit
     if "broken" in timers:
         raise LookupError("no agenda")
     return [

@@ -1,6 +1,5 @@
 """Starts the daemon's parts, and stops them."""
 
-import logging
 import os
 import socket
 import threading
@@ -8,8 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
-
-import uvicorn
 
 from wloop.api import Refused
 from wloop.profile.home import Home
@@ -26,7 +23,7 @@ from wloop.store.clock import Clock
 from wloop.store.database import Store
 from wloop.store.timers import Timers
 
-MAX_CONNECTIONS = 64
+HOLDING = "no rule releases a draft while"
 
 
 def serve(host: str, port: int, show: Show, leave: Callable[[int], None]) -> None:
@@ -60,6 +57,8 @@ class _Daemon:
             note = f"listening on {self._url}"
             self._store.log("daemon.started", _pid(), None, "daemon", note=note, address=self._url)
         self._report(loaded.problems)
+        if doubt := loaded.declared.doubt:
+            self._journal.note("daemon.problem", _pid(), f"{HOLDING} {doubt}")
         home = loaded.declared.home
         del loaded
         parts = [
@@ -95,17 +94,7 @@ class _Daemon:
             told[provider] = str(error)
 
         told: dict[str, str] = {}
-        logging.getLogger("uvicorn").addHandler(logging.NullHandler())
-        config = uvicorn.Config(
-            web.application(self._engines, healthy, trouble),
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            lifespan="off",
-            ws="none",
-            limit_concurrency=MAX_CONNECTIONS,
-        )
-        uvicorn.Server(config).run([self._listener])
+        web.answer(self._listener, web.application(self._engines, healthy, trouble))
 
     def _follow(self, home: Home, survey: Survey) -> None:
         for _ in saves(home, survey):
@@ -125,7 +114,7 @@ class _Daemon:
         count = len(loaded.problems)
         note = f"{count or 'no'} problem{'' if count == 1 else 's'}"
         if doubt := loaded.declared.doubt:
-            note += f"; no rule releases a draft while {doubt}"
+            note += f"; {HOLDING} {doubt}"
         self._journal.note("daemon.reloaded", _pid(), note)
 
     def _report(self, problems: list[str]) -> None:

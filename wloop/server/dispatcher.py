@@ -17,8 +17,10 @@ from wloop.server.queues import Queues
 from wloop.server.waking import WakingClock
 from wloop.services import agenda, unattended
 
-TICK_SECONDS = 0.05
-REVIEW_SECONDS = 15.0
+TICK_SECONDS = 0.1
+BRISK_SECONDS = 0.02
+"""The tick for a second after the agenda was read, since one change tends to bring the next."""
+REVIEW_SECONDS = 30.0
 """A process that dies commits nothing, so the agenda is also read this often regardless."""
 SHARE = 0.2
 """The most of its time that the dispatcher spends reading the agenda while commits pour in."""
@@ -34,7 +36,7 @@ class Dispatcher:
         self._dispatched: dict[Key, int] = {}
         """The jobs that are queued or running, each with the last event before it."""
         self._working: set[Key] = set()
-        self._failing, self._fruitless = Holds(1, 300), Holds(TICK_SECONDS, 30)
+        self._failing, self._fruitless = Holds(1, 300), Holds(0.05, 30)
         self._agenda: list[Due] = []
         self._troubles: dict[str, str] = {}
         self._stale, self._loads = True, 0
@@ -62,8 +64,9 @@ class Dispatcher:
 
     def _run(self) -> None:
         while True:
+            tick = BRISK_SECONDS if time.monotonic() - self._read_at < 1 else TICK_SECONDS
             with suppress(Empty):
-                self._note_end(*self._ended.get(timeout=TICK_SECONDS))
+                self._note_end(*self._ended.get(timeout=tick))
             if not self._try("dispatching", self._tick):
                 time.sleep(1)
 
@@ -73,7 +76,7 @@ class Dispatcher:
         if self._commits.last_event != last_event:
             self._journal.stir()
             self._fruitless.keep(())
-        self._queues.prune()
+        self._queues.tidy()
         moment = self._beat = time.monotonic()
         if self._stopping.is_set():
             return

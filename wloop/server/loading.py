@@ -57,11 +57,10 @@ class Loader:
             problems = [*(it for it in problems if it.file in kept), *all_problems(declared)]
         # It is read now, and not whenever a job first asks for it.
         _ = declared.workflows
-        holding = {"config.toml"} if in_config else set()
-        holding |= {it.file for it in problems if Path(it.file).name == "gates.toml"}
-        if holding:
+        problems = sorted({*in_config, *problems})
+        if holding := {Path(it.file).name for it in problems} & {"config.toml", "gates.toml"}:
             declared.doubt = f"there is a mistake in {' and '.join(sorted(holding))}"
-        return Loaded(declared, [str(it) for it in sorted({*in_config, *problems})], mirror)
+        return Loaded(declared, [str(it) for it in problems], mirror)
 
     def _declare(self) -> tuple[Declared, list[Problem]]:
         declared = Declared(self._home)

@@ -6,11 +6,12 @@ that DBOS recovered would run before the daemon knew how long it had been away.
 
 import itertools
 import sqlite3
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
 from wloop.jobs.due import Due
 from wloop.services.agenda import UPKEEP
@@ -18,6 +19,8 @@ from wloop.services.agenda import UPKEEP
 CHORES_AT_ONCE = 32
 POLL_SECONDS = 30.0
 """Only a fallback: a queue is woken whenever it gains a job or has room for one."""
+REST_SECONDS = 10.0
+"""DBOS is shut down after this long without a job: its own polling costs over 1% of a core."""
 EPOCH = 1_700_000_000
 """A priority is a 32-bit number, here of seconds."""
 
@@ -30,32 +33,33 @@ class Queues:
             old.unlink()
         database = sa.create_engine(sa.URL.create("sqlite", database=str(state / "jobs.db")))
         sa.event.listen(database, "connect", _configure)
-        DBOS(
-            config={
-                "name": "wloop",
-                "application_version": "1",
-                "system_database_url": "sqlite:///jobs.db",
-                "system_database_engine": database,
-                "serializer": DBOSPortableJSONSerializer(),
-                "log_level": "ERROR",
-                "enable_otlp": False,
-                "notification_listener_polling_interval_sec": 3600,
-            }
-        )
+        self._config: DBOSConfig = {
+            "name": "wloop",
+            "application_version": "1",
+            "system_database_url": "sqlite:///jobs.db",
+            "system_database_engine": database,
+            "serializer": DBOSPortableJSONSerializer(),
+            "log_level": "ERROR",
+            "enable_otlp": False,
+            # Shutting down waits for one of these.
+            "notification_listener_polling_interval_sec": 0.05,
+        }
 
         @DBOS.workflow(name="job")
         def job(kind: str, subject: str) -> None:
             work(kind, subject)
 
-        DBOS.launch()
         self._job = job
         self._numbers = itertools.count()
         self._open: dict[tuple[str, str], tuple[str, str]] = {}
         self._ending: set[str] = set()
+        self._used_at: float | None = None
         self._parallel = 0
         self._register("upkeep", None)
         self._register("chores", CHORES_AT_ONCE)
         self.allow(parallel)
+        # A launch finds its queues at once, and those that come after it only a second later.
+        self._rest()
 
     def allow(self, parallel: int) -> None:
         if parallel != self._parallel:
@@ -68,6 +72,7 @@ class Queues:
         # Ids that sort settle the order within a second, which is all that an old SQLite keeps.
         number = f"{next(self._numbers):012}"
         age = min(max(1, int(due.at.timestamp()) - EPOCH), 2**31 - 1)
+        self._launch()
         with SetWorkflowID(number), SetEnqueueOptions(priority=age):
             DBOS.enqueue_workflow(queue, self._job, due.kind, due.subject)
         self._open[due.kind, due.subject] = number, queue
@@ -79,21 +84,42 @@ class Queues:
     def ended(self, kind: str, subject: str) -> None:
         self._ending.add(self._open.pop((kind, subject))[0])
 
-    def prune(self) -> None:
-        """DBOS counts a job against its queue until a moment after the work has returned."""
+    def tidy(self) -> None:
         if self._ending:
-            over = DBOS.list_workflows(
-                workflow_ids=list(self._ending),
-                status=["SUCCESS", "ERROR"],
-                load_input=False,
-                load_output=False,
-            )
-            if numbers := [each.workflow_id for each in over]:
-                DBOS.delete_workflows(numbers)
-                self._ending.difference_update(numbers)
-                self.wake()
+            self._prune()
+        elif self._used_at and not self._open and time.monotonic() - self._used_at > REST_SECONDS:
+            self._rest()
+
+    def _prune(self) -> None:
+        """DBOS counts a job against its queue until a moment after the work has returned."""
+        self._launch()
+        over = DBOS.list_workflows(
+            workflow_ids=list(self._ending),
+            status=["SUCCESS", "ERROR"],
+            load_input=False,
+            load_output=False,
+        )
+        if numbers := [each.workflow_id for each in over]:
+            DBOS.delete_workflows(numbers)
+            self._ending.difference_update(numbers)
+            self.wake()
+
+    def _launch(self) -> None:
+        if self._used_at is None:
+            try:
+                DBOS(config=self._config)
+                DBOS.launch()
+            except Exception:
+                self._rest()
+                raise
+        self._used_at = time.monotonic()
+
+    def _rest(self) -> None:
+        self._used_at = None
+        DBOS.destroy()
 
     def _register(self, name: str, limit: int | None) -> None:
+        self._launch()
         DBOS.register_queue(
             name,
             global_concurrency=limit,

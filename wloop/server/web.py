@@ -1,8 +1,11 @@
 """What the daemon answers over HTTP."""
 
+import logging
+import socket
 from collections.abc import Callable
 
 import anyio
+import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -15,6 +18,7 @@ from wloop.services import polls
 
 MAX_BODY = 25 * 1024 * 1024
 BODY_SECONDS = 30
+MAX_CONNECTIONS = 64
 REFUSALS = {
     "bad_payload": (400, "the body cannot be read"),
     "bad_signature": (401, "the signature is missing or wrong"),
@@ -24,6 +28,27 @@ REFUSALS = {
     "unavailable": (503, "it was not stored"),
 }
 """Anyone may call, so nothing that a plugin or the store says is passed on."""
+
+
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """It ends with the process, so it need not wake ten times a second to ask."""
+        await anyio.sleep_forever()
+
+
+def answer(listener: socket.socket, app: Starlette) -> None:
+    # A stranger's malformed request is no reason to write in the person's log.
+    logging.getLogger("uvicorn").addHandler(logging.NullHandler())
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        limit_concurrency=MAX_CONNECTIONS,
+    )
+    _Server(config).run([listener])
 
 
 def application(
