@@ -51,7 +51,9 @@ def has_uncommitted(repository: Path) -> bool:
 def identity(repo: str) -> dict[str, str]:
     """Who commits are by: the person, as git knows them in that repository or everywhere."""
     where = Path(repo) if repo.startswith("/") and os.path.isdir(repo) else Path("/")
-    return {key: ask(where, "config", "--get", key) or ours for key, ours in NOBODY.items()}
+    listed = ask(where, "config", "-z", "--get-regexp", r"^user\.(name|email)$").split("\0")
+    theirs = dict(entry.partition("\n")[::2] for entry in listed)
+    return {key: theirs.get(key) or ours for key, ours in NOBODY.items()}
 
 
 def ask(repository: Path, *args: str, settings: Mapping[str, str] | None = None) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from pydantic import JsonValue
 
@@ -29,6 +30,7 @@ ADDRESS: JsonValue = {
 }
 
 
+@cache
 def samples() -> list[Reading]:
     """A pull request as a new reviewer and as its author see it, and a bare one from a fork."""
     own = _seen_by(
