@@ -86,4 +86,5 @@ def _parent(pid: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), sys.argv[2:]))
+    # The turn waits for this, and Python has nothing to tidy.
+    os._exit(main(int(sys.argv[1]), sys.argv[2:]))
