@@ -161,9 +161,11 @@ def test_a_transcript_line_is_no_reason_to_read_the_agenda_at_once(wloop, monkey
         assert not commits.matter()
         moment[0] += CHATTER_SECONDS
         assert commits.matter()
+        Timers(engine.store).set("other", None)
+        assert not commits.matter(syncing=True)
         wloop.sql(line)
         engine.pauses.add("all", "me", "")
-        assert commits.matter()
+        assert commits.matter(syncing=True)
 
 
 def test_asking_whether_a_daemon_runs_does_not_keep_one_from_starting(tmp_path):

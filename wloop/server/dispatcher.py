@@ -72,7 +72,8 @@ class Dispatcher:
 
     def _tick(self) -> None:
         now, last_event = self._clock.now(), self._commits.last_event
-        self._stale |= self._commits.matter()
+        syncing = any(kind == "sync" for kind, _ in self.working)
+        self._stale |= self._commits.matter(syncing=syncing)
         if self._commits.last_event != last_event:
             self._journal.stir()
             self._fruitless.keep(())
