@@ -59,6 +59,9 @@ class Host(Hashable, Protocol):
     def tracking(self, unit: Unit) -> Tracking:
         """Where the unit stands with the board."""
 
+    def observed(self, role: str) -> bool:
+        """Whether the workflows that would start this role's turns all only observe."""
+
     def open_gates(self, unit: Unit) -> int:
         """How many decisions on it wait for a person."""
 

@@ -1,14 +1,14 @@
 """The predicates behind an action's state, term by term."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 
 from wloop.board.intent_actions import serves
 from wloop.board.rows import Row
-from wloop.lang.predicates import EvaluationError, Predicate
+from wloop.lang.predicates import Predicate
 from wloop.lang.problems import LoadError, dotted
 from wloop.profile.intent import Intent
+from wloop.runs.matching import plain
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def explain(intent: Intent, row: Row) -> Explanation:
         paths += [("action", "refuse", index, "when") for index in range(len(table.refuse))]
         paths += [("action", "primary", "when")]
     paths += [("refuse", index, "when") for index in range(len(intent.manifest.refuse))]
-    predicates = [_explained(dotted(keys), intent.predicates[keys], row) for keys in paths]
+    predicates = [explained(dotted(keys), intent.predicates[keys], row.facts) for keys in paths]
     try:
         due = intent.texts["why",].render({"turn.automated": False, **row.facts})
         return Explanation(predicates, intent.refusal(row.unit, row.reading), due)
@@ -53,14 +53,6 @@ def explain(intent: Intent, row: Row) -> Explanation:
         return Explanation(predicates, str(error))
 
 
-def _explained(key: str, predicate: Predicate, row: Row) -> Explained:
-    terms = [Term(term, _plain(value)) for term, value in predicate.explain(row.facts)]
-    return Explained(key, predicate.source, predicate(row.facts), terms)
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return f"{value.total_seconds():.0f}s"
-    return {"error": str(value)} if isinstance(value, EvaluationError) else value
+def explained(key: str, predicate: Predicate, facts: Mapping[str, object]) -> Explained:
+    terms = [Term(term, plain(value)) for term, value in predicate.explain(facts)]
+    return Explained(key, predicate.source, predicate(facts), terms)

@@ -7,12 +7,9 @@ import sqlalchemy as sa
 from wloop.api import Refused, Tracking, Unit
 from wloop.jobs.links import unit_named
 from wloop.store.database import Row, Store
-from wloop.store.schema import units
+from wloop.store.schema import CHOSEN, DROPPED, TRACKED, units
 from wloop.turns.pauses import Pauses
 
-FOUND, CHOSEN, DROPPED = "found", "chosen", "dropped"
-"""A unit is tracked because a sync found it or the person chose it, unless they dropped it."""
-TRACKED = (FOUND, CHOSEN)
 CHANGES: Mapping[str, Mapping[str, object]] = {
     "tracked": {"tracked": CHOSEN},
     "untracked": {"tracked": DROPPED},
@@ -42,8 +39,9 @@ class Inventory:
         )
 
     def tracked(self, provider: str) -> list[Unit]:
-        """Those that have not ended."""
-        query = sa.select(units.c.id).filter_by(provider=provider, open=True)
+        """Those whose end no sync has seen, even if another read has."""
+        query = sa.select(units.c.id).filter_by(provider=provider)
+        query = query.where(units.c.open | units.c.settled.is_not(True))
         return [
             unit_named(row.id)
             for row in self._store.rows(query.where(units.c.tracked.in_(TRACKED)))

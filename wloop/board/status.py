@@ -3,18 +3,19 @@
 It reads only stored rows, and no more of them than it shows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
-from wloop.board.inventory import TRACKED
+from wloop.board import rounds
 from wloop.jobs.providers import NEEDS_YOU, WAITS
 from wloop.outbox.drafts import APPROVED
+from wloop.runs.items import Item
 from wloop.store.database import Row, Store
-from wloop.store.schema import drafts, gates, intakes, sources, spend, turns, units
+from wloop.store.schema import TRACKED, drafts, gates, intakes, sources, spend, turns, units
 from wloop.turns.intake import OPEN
 
 STATES = ("needs_you", "running", "waiting", "muted")
@@ -34,6 +35,8 @@ class Line:
     url: str = ""
     stale: bool = False
     read_at: datetime | None = None
+    planned: Sequence[str] = ()
+    """What workflows mean to do on it."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,16 @@ class Status:
     """By state, shown or not."""
     spend: dict[str, Spent]
     sources: list[dict[str, Any]]
+    backlog: int
+    """How many runs wait because their unit was there before the first sync."""
+    notices: list[dict[str, Any]]
 
 
 def status(store: Store, limit: int | None) -> Status:
     """`limit` is for each state. What wloop itself waits for or does is always shown."""
     own: dict[str, Line] = {}
-    for line in (*_decisions(store), *_work(store)):
+    items = rounds.under_way(store)
+    for line in (*_decisions(store), *_of_runs(store, items), *_work(store)):
         own.setdefault(line.id, line)
     known = {row.id: row for row in store.rows(_units().where(units.c.id.in_(own)))}
     lines = [_described(line, known.get(line.id)) for line in own.values()]
@@ -71,10 +78,21 @@ def status(store: Store, limit: int | None) -> Status:
         for row in store.rows(_units().where(*where).order_by(units.c.id).limit(limit)):
             line = Line(id=row.id, state=state, kind=row.kind or "", reason=row.reason or "")
             lines.append(_described(line, row))
+    planned: dict[str, list[str]] = {}
+    for item in items:
+        if item.state in ("run", "blocked") or item.due_at:
+            doing = "is held back" if item.state == "blocked" else "is planned"
+            planned.setdefault(item.unit, []).append(f"{item.workflow} {doing}: {item.told}")
+    lines = [replace(line, planned=planned.get(line.id, ())) for line in lines]
     lines.sort(key=lambda line: STATES.index(line.state))
     periods = {"day": timedelta(days=1), "week": timedelta(days=7)}
     spent = {name: _spent(store, period) for name, period in periods.items()}
-    return Status(lines, counts, spent, [_source(row) for row in store.rows(sa.select(sources))])
+    told = rounds.notices(store, limit)
+    return Status(lines, counts, spent, sources_of(store), rounds.backlog(store), told)
+
+
+def sources_of(store: Store) -> list[dict[str, Any]]:
+    return [_source(row) for row in store.rows(sa.select(sources))]
 
 
 def _units() -> sa.Select[*tuple[Any, ...]]:
@@ -94,7 +112,8 @@ def _decisions(store: Store) -> Iterator[Line]:
     def line(unit: str, kind: str, reason: str, command: str) -> Line:
         return Line(id=unit, state="needs_you", kind=kind, reason=reason, next=f"wloop {command}")
 
-    waiting = sa.select(drafts).outerjoin(turns, turns.c.id == drafts.c.turn)
+    waiting = sa.select(drafts, gates.c.due_at).join(gates, gates.c.id == drafts.c.gate)
+    waiting = waiting.outerjoin(turns, turns.c.id == drafts.c.turn)
     waiting = waiting.order_by(drafts.c.position, drafts.c.created_at)
     for draft in store.rows(waiting.where(drafts.c.state.in_(APPROVED))):
         reason = f"its {draft.delivery} is approved, but not known to be sent"
@@ -111,7 +130,21 @@ def _decisions(store: Store) -> Iterator[Line]:
     ended = turns.c.state.is_distinct_from("started")
     for draft in store.rows(waiting.where(drafts.c.state == "held", ended)):
         reason = f"a {draft.delivery} is drafted"
+        if draft.due_at:
+            reason += f", and a rule sends it at {draft.due_at.astimezone():%H:%M:%S}"
         yield line(draft.unit, "approval", reason, f"outbox approve {draft.id}")
+
+
+def _of_runs(store: Store, items: Sequence[Item]) -> Iterator[Line]:
+    for item in (*(each for each in items if each.needs_person), *rounds.failed_lately(store)):
+        failed = item.state == "failed"
+        yield Line(
+            id=item.unit,
+            state="needs_you",
+            kind="unfinished" if failed else "round_pending",
+            reason=f"{item.workflow} {'failed' if failed else 'waits for you'}: {item.reason}",
+            next=f"wloop turn show {item.unit}" if failed else f"wloop plan apply {item.id}",
+        )
 
 
 def _work(store: Store) -> Iterator[Line]:
@@ -137,5 +170,7 @@ def _spent(store: Store, period: timedelta) -> Spent:
 def _source(row: Row) -> dict[str, Any]:
     whole = "partial" if row.synced_at == row.tried_at else "failed"
     state = "throttled" if row.wait_until else whole if row.error else "synced"
-    told = {key: value for key, value in row._asdict().items() if key != "provider"}
+    told = {
+        key: value for key, value in row._asdict().items() if key not in ("provider", "backlog")
+    }
     return {"id": row.provider, "state": state, **told}

@@ -1,21 +1,24 @@
 """Asks each provider what belongs on the board, and brings the rows up to date."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from wloop.api import Poller, Reader, Reading, Refused, Throttled, Unit
-from wloop.board.inventory import DROPPED, FOUND, Inventory
+from wloop.board.inventory import Inventory
 from wloop.jobs.claims import Claim, Claims
 from wloop.jobs.providers import Providers
 from wloop.store.database import Store
-from wloop.store.schema import sources, units
+from wloop.store.schema import DROPPED, FOUND, sources, units
 
 REMEMBERED_EVENTS = 5_000
 GIVE_UP_AFTER = 5
 """Failures in a row, after which the service rather than a unit is taken to be at fault."""
+
+See = Callable[[Unit, Reading], None]
 
 
 @dataclass(kw_only=True)
@@ -38,6 +41,8 @@ class Syncer:
     claims: Claims
     providers: Providers
     inventory: Inventory
+    sweep: Callable[[str, Sequence[Unit]], AbstractContextManager[See]]
+    """Given the units of a sync, it gives what lets the workflows see each."""
 
     def sync(self, provider: str) -> Synced | None:
         """None if it has nothing to poll. What goes wrong is in the result, and on its row."""
@@ -74,25 +79,28 @@ class Syncer:
         # Oldest first, so that a sync which is cut short does not leave out the same ones again.
         wanted.sort(key=lambda unit: rows[unit].read_at.timestamp() if unit in rows else 0)
         listed, failures = set(found), 0
-        for unit in wanted:
-            try:
-                reading = self.providers.refresh(unit)
-            except Refused as error:
-                failures = failures + 1 if error.code != "not_found" else failures
-                if isinstance(error, Throttled) or failures >= GIVE_UP_AFTER:
-                    raise
-                synced.state, synced.error = "partial", f"{unit.key}: {error}"
-                synced.stale.append(str(unit))
-            else:
-                failures = 0
-                synced.units += 1
-                synced.events += self._note(claim, unit, reading, unit in listed)
-            done.add(unit)
+        with self.sweep(synced.id, wanted) as see:
+            for unit in wanted:
+                try:
+                    reading = self.providers.refresh(unit)
+                except Refused as error:
+                    failures = failures + 1 if error.code != "not_found" else failures
+                    if isinstance(error, Throttled) or failures >= GIVE_UP_AFTER:
+                        raise
+                    synced.state, synced.error = "partial", f"{unit.key}: {error}"
+                    synced.stale.append(str(unit))
+                else:
+                    failures = 0
+                    synced.units += 1
+                    with claim.write():
+                        synced.events += self._note(unit, reading, unit in listed)
+                        see(unit, reading)
+                done.add(unit)
 
-    def _note(self, claim: Claim, unit: Unit, reading: Reading, listed: bool) -> int:
-        """Log what is new. The events commit with the note that they were seen."""
+    def _note(self, unit: Unit, reading: Reading, listed: bool) -> int:
+        """Log what is new. The events commit with the note that they were seen, and their runs."""
         told = {f"{event.kind} {event.key}": event for event in reading.events}
-        with claim.write():
+        with self.store.write():
             row = self.inventory.row(unit)
             assert row
             seen = set(told if row.seen is None else row.seen)
@@ -107,7 +115,8 @@ class Syncer:
             elif not listed and tracked == FOUND:
                 tracked = None
             older = [name for name in row.seen or () if name not in told][-REMEMBERED_EVENTS:]
-            self.store.update(units, {"id": str(unit)}, seen=[*older, *told], tracked=tracked)
+            state = {"tracked": tracked, "settled": not reading.open}
+            self.store.update(units, {"id": str(unit)}, seen=[*older, *told], **state)
         return len(news)
 
     def _finish(self, claim: Claim, synced: Synced, done: set[Unit]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from wloop.api import Part, Refused
 from wloop.cli.output import say, say_block, when
+from wloop.services.daemon import running
 
 if TYPE_CHECKING:
     from wloop.outbox.drafts import Draft
@@ -69,6 +70,8 @@ def _show_one(engine: "Engine", draft: "Draft", err: bool) -> None:
         say((f"Note: {draft.note}", "yellow"), err=err)
     if draft.due_at:
         waits = "No daemon is running, so it waits until you approve it."
+        if running(engine.declared.home.state):
+            waits = "Then it is sent, unless you edit or discard it."
         say((f"Its window ends at {when(draft.due_at)}. {waits}", "yellow"), err=err)
     if draft.state == "held" and not draft.group:
         same = {"unit": draft.unit, "delivery": draft.delivery, "basis": draft.basis}

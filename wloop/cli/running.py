@@ -19,6 +19,7 @@ from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
 from wloop.services import requests
 from wloop.services.actors import person
+from wloop.services.approval import problems_behind
 from wloop.services.declared import Declared
 from wloop.services.engine import Engine
 from wloop.turns.history import Turn
@@ -116,7 +117,7 @@ def ask_for_answer(engine: Engine, turn: Turn, question: Mapping[str, Any] | Non
 
 
 def _warn_of_problems(engine: Engine, intent: Intent) -> None:
-    for problem in engine.problems_behind(intent):
+    for problem in problems_behind(engine.declared, intent):
         say((f"Running as bundled, because of {problem}", "yellow"), err=True)
     for problem in engine.declared.profile.all_problems:
         if problem.file.endswith("gates.toml"):

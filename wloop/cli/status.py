@@ -27,11 +27,18 @@ def status(
 ) -> None:
     """List what needs you, what is running and what waits, as of the last sync."""
     from wloop.board.status import status
+    from wloop.services import daemon
+    from wloop.store.timers import Timers
 
     with open_engine() as engine:
         board, pauses = status(engine.store, None if everything else limit), engine.pauses.current()
+        alive = daemon.running(engine.declared.home.state)
+        report = Timers(engine.store).get(daemon.REPORT) if alive else None
+    problems = report.value["problems"] if report else []
     if as_json:
-        say_json(asdict(board) | {"pauses": [{"id": it.scope, **asdict(it)} for it in pauses]})
+        paused = [{"id": it.scope, **asdict(it)} for it in pauses]
+        served = {"state": "running" if alive else "stopped", "problems": problems}
+        say_json(asdict(board) | {"pauses": paused, "daemon": served})
         return
     for state, (heading, style) in HEADINGS.items():
         shown = [it for it in board.rows if it.state == state and (everything or state != "muted")]
@@ -44,6 +51,14 @@ def status(
             say()
     if not board.counts["needs_you"]:
         say("Nothing needs you." if board.sources else "Nothing of wloop's own needs you.")
+    for notice in board.notices:
+        say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), _cut(notice["text"], 200))
+    if board.backlog:
+        say(f"Rounds from before the first sync wait for you ({board.backlog}); see: wloop plan")
+    for problem in problems:
+        say((f"The daemon reports {problem}", "yellow"))
+    if not alive and any(line.planned for line in board.rows):
+        say(("No daemon is running, so nothing starts by itself; run: wloop serve", "yellow"))
     for pause in pauses:
         say((f"{pause}; to go on, run: wloop resume{pause.arguments}", "yellow"))
     _show_footer(board)
@@ -53,11 +68,13 @@ def sync(
     provider: Annotated[str, typer.Argument(help="Only this one, such as github.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Read your pull requests and tasks once, for `wloop status`. No agent starts."""
+    """Read your pull requests and tasks once, for `status` and `plan`. No agent starts."""
     with open_engine() as engine:
         registry = engine.declared.registry
         ids = [registry.provider(provider).id] if provider else registry.providers
+        engine.flows.catch_up()
         results = [synced for each in ids if (synced := engine.syncer.sync(each))]
+        engine.flows.catch_up()
     if provider and not results:
         raise Refused("no_sync", f"the {provider} provider has nothing to sync")
     if as_json:
@@ -73,6 +90,8 @@ def _show(line: "Line") -> None:
     stale = (" (stale)", "yellow") if line.stale else ""
     say((f"  {line.id.partition(':')[2]}", "bold"), stale, f"  {_cut(line.title, 70)}")
     say(f"      {_cut(line.reason, 90)}", (f"  → {line.next}" if line.next else "", "dim"))
+    for text in line.planned:
+        say((f"      {_cut(text, 110)}", "dim"))
 
 
 def _cut(text: str, most: int) -> str:

@@ -1,7 +1,7 @@
-"""`wloop why`: the state of each action on a unit, and what decided it."""
+"""`wloop why`: the state of each action and workflow on a unit, and what decided it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +11,7 @@ from wloop.cli.output import AsJson, open_engine, say, say_json
 if TYPE_CHECKING:
     from wloop.board.actions import Action
     from wloop.board.explaining import Explanation
+    from wloop.runs.explaining import Standing
 
 COLOURS = {"offered": "green", "disabled": "yellow", "absent": "dim"}
 
@@ -18,11 +19,12 @@ COLOURS = {"offered": "green", "disabled": "yellow", "absent": "dim"}
 def why(
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="A URL, a key or PROVIDER:KEY.")],
     action: Annotated[
-        str, typer.Argument(metavar="ACTION", help="Only this action.", show_default=False)
+        str,
+        typer.Argument(metavar="ACTION", help="Only this action or workflow.", show_default=False),
     ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Show why each action on a unit is offered, disabled or absent."""
+    """Show why each action on a unit is offered or not, and each workflow runs or not."""
     from wloop.board.explaining import Explanation, explain
     from wloop.services import catalog as service
 
@@ -31,12 +33,16 @@ def why(
         found = service.find_unit(engine, unit)
         reading = engine.providers.read(found)
         row = service.row(engine, found, reading)
+        flows = [_of_workflow(each) for each in engine.flows.explain(found, reading)]
     catalog = service.catalog(declared, row, locale=service.language(declared) if as_json else "")
     intents = declared.profile.intents
     shown = [
         (each, explain(intents[each.id], row) if each.id in intents else Explanation())
-        for each in ([catalog.get(action)] if action else catalog.actions)
-    ]
+        for each in catalog.actions
+    ] + flows
+    if action:
+        named = [each for each in shown if each[0].id in (action, f"workflow:{action}")]
+        shown = named or [(catalog.get(action), Explanation())]
     if as_json:
         rows = [asdict(each) | asdict(explanation) for each, explanation in shown]
         say_json(rows[0] if action else rows)
@@ -47,16 +53,38 @@ def why(
         _show(*each)
 
 
+def _of_workflow(standing: "Standing") -> tuple["Action", "Explanation"]:
+    """In the shape of an action, which is offered if the workflow has something to run."""
+    from wloop.board.actions import Action
+    from wloop.board.explaining import Explanation, explained
+
+    item = standing.item
+    action = Action(
+        id=f"workflow:{item.workflow}",
+        label=item.workflow,
+        summary=standing.summary,
+        group="workflow",
+        code=item.state,
+        reason=item.told,
+        note=f"item {item.id} of `wloop plan`" if item.id else "",
+    )
+    if not item.id or item.state in ("blocked", "skipped"):
+        action = replace(action, state="disabled" if item.id else "absent")
+    conditions = standing.conditions.items()
+    return action, Explanation([explained(*each, standing.facts) for each in conditions])
+
+
 def _show(action: "Action", explanation: "Explanation") -> None:
     marks = [
         "primary" if action.primary else "",
         action.shortcut and f"key {action.shortcut}",
         action.verb and f"verb {action.verb}",
     ]
-    state = (action.state, COLOURS[action.state])
+    flows = action.group == "workflow"
+    state = (action.code.replace("_", " ") if flows else action.state, COLOURS[action.state])
     say((action.id, "bold"), ": ", state, *(f", {mark}" for mark in marks if mark))
     if action.reason:
-        say(f"  {action.reason} ", (f"({action.code})", "dim"))
+        say(f"  {action.reason} ", ("" if flows else f"({action.code})", "dim"))
     for name, text in [
         ("note", action.note),
         ("warning", action.warning),

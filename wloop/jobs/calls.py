@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from wloop.api import Refused
@@ -26,7 +27,7 @@ def call(who: str, work: Callable[[], Result]) -> Result:
         except (Exception, SystemExit) as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     if not wait([future], DEADLINE_SECONDS).done:
         raise Overdue("overdue", f"{who} did not answer in {DEADLINE_SECONDS:.0f} seconds")
     error = future.exception()

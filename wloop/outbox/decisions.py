@@ -70,9 +70,7 @@ class Outbox:
                 elif verdict.mode == "delay":
                     self.drafts.delay(draft, verdict.rule, verdict.window)
                 elif verdict.note:
-                    for each in draft.members:
-                        self.drafts.log(each, "held", "wloop", note=verdict.note)
-                        self.drafts.change(each, note=verdict.note)
+                    self.drafts.hold(draft, verdict.note)
 
     def retry(self, draft: Draft, actor: str, *, force: bool = False, tell: Tell = print) -> Draft:
         """Go on with a draft that was approved but is not known to have arrived, and its group."""
@@ -133,6 +131,19 @@ class Outbox:
             draft = self.drafts.change(draft, state="withdrawn")
             groups.part(self.drafts, draft, draft.proposer)
             return draft
+
+    def retire(self, draft: Draft, actor: str, reason: str) -> None:
+        """Withdraw a held draft and its group for a workflow, unless a person has worked on it."""
+        with self._own_group(draft) as (claim, _), claim.write():
+            members = self.drafts.get(draft.id).members
+            for each in members:
+                each.expect("held")
+                if each.attempt or each.led or self.drafts.edited(each):
+                    raise Refused("theirs", f"a person has had a hand in {each.subject}")
+            for each in members:
+                self.drafts.decide(each, "superseded", actor)
+                self.drafts.log(each, "withdrawn", actor, note=reason)
+                self.drafts.change(each, state="withdrawn", note=reason)
 
     def _queue(self, claim: Claim, shown: Draft, actor: str, despite: str | None = None) -> None:
         """`despite` is a state of the unit that the person accepts, though it has moved there."""

@@ -4,7 +4,7 @@ held ──approve──► queued ──► sending ──► sent
   ▲                  │           └──► unknown ──receipt found──► sent
   └─edited or stale──┴──────► failed ◄──┘ no receipt, and the call is over
 
-`discarded` is a person's no, and `withdrawn` the agent's. `dry_run` leads to those two only.
+`discarded` is a person's no, and `withdrawn` its proposer's. `dry_run` leads to those two only.
 The open drafts that share a gate are a group: one decision covers them, and they go by `position`.
 """
 
@@ -60,6 +60,10 @@ class Draft:
     posted: dict[str, str] | None
     note: str | None
     created_at: datetime
+    updated_at: datetime
+    run: str | None
+    """The run that proposed it, if no turn did."""
+    purpose: str | None
     gate_due_at: datetime | None
     decided_by: str | None
     """The person or the rule that closed its gate."""
@@ -180,7 +184,7 @@ class Drafts:
         query = sa.select(drafts.c.id).filter_by(
             unit=draft.unit, delivery=draft.delivery, state="sent"
         )
-        query = query.where(drafts.c.updated_at > since, drafts.c.turn != draft.turn)
+        query = query.where(drafts.c.updated_at > since, drafts.c.turn.is_distinct_from(draft.turn))
         query = query.where(drafts.c.gate != draft.gate)
         return [row.id for row in self.store.rows(query.order_by(drafts.c.updated_at))]
 
@@ -207,9 +211,11 @@ class Drafts:
         *,
         effects: list[str],
         basis: str,
-        turn: str,
+        turn: str | None,
         proposer: str,
         holder: Unit | None = None,
+        run: str | None = None,
+        purpose: str | None = None,
     ) -> Draft:
         data = payload.model_dump(mode="json", by_alias=True)
         now = self.store.clock.now()
@@ -223,6 +229,8 @@ class Drafts:
                 position=0,
                 unit=str(unit),
                 turn=turn,
+                run=run,
+                purpose=purpose,
                 proposer=proposer,
                 holder=holder and str(holder),
                 delivery=delivery,
@@ -273,9 +281,18 @@ class Drafts:
 
     def delay(self, draft: Draft, rule: str, window: timedelta) -> Draft:
         due_at = self.store.clock.now() + window
-        self.store.update(gates, {"id": draft.gate}, due_at=due_at)
+        self.store.update(
+            gates, {"id": draft.gate}, due_at=due_at, window_seconds=window.total_seconds()
+        )
         self.log(draft, "delayed", f"rule:{rule}", due_at=due_at.isoformat())
         return self.change(draft, note=f"delayed by {rule}")
+
+    def hold(self, draft: Draft, note: str) -> None:
+        """Leave it and its group to a person, and say why. A window that it had is over."""
+        self.store.update(gates, {"id": draft.gate}, due_at=None)
+        for each in draft.members:
+            self.log(each, "held", "wloop", note=note)
+            self.change(each, note=note)
 
     def hold_again(self, draft: Draft, actor: str, payload: dict[str, Any]) -> Draft:
         """Put the draft and its group behind a new gate, which no earlier decision covers."""

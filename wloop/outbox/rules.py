@@ -1,4 +1,4 @@
-"""Applies approval tables to the drafts of a turn."""
+"""Applies approval tables to the drafts."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,6 +20,8 @@ class Rules:
     tables: Tables
     outbox: Outbox
     providers: Providers
+    doubt: str = ""
+    """Why the tables may not be what the person means now."""
 
     def admit(self, draft: Draft, reading: Reading) -> Draft:
         """Call it in the proposal's transaction, so that a dry run is never `held`."""
@@ -28,8 +30,8 @@ class Rules:
             return self.outbox.drafts.shelve(draft, verdict.rule)
         return draft
 
-    def apply(self, turn_id: str, unit: Unit, tell: Callable[[str], None], doubt: str) -> None:
-        """Give each draft of a turn that ended well its mode, by its unit as it is now.
+    def apply(self, unit: Unit, tell: Callable[[str], None], doubt: str, **which: str) -> None:
+        """Give the drafts of a finished turn or step their modes, by the unit as it is now.
 
         A draft on any other unit than the turn's own waits for a person, as all do in `doubt`.
         """
@@ -37,18 +39,19 @@ class Rules:
         if all(rule.mode == "wait" for rule in rules):
             return
         drafts = self.outbox.drafts
-        for draft in sorted(drafts.find(["held"], turn=turn_id, unit=str(unit)), key=drafts.rank):
+        for draft in sorted(drafts.find(["held"], unit=str(unit), **which), key=drafts.rank):
             # A person who has a hand on it decides the rest too. A note says why it has to wait.
             theirs = any(drafts.touched(each) or each.note for each in draft.members)
             if draft.members[0].id == draft.id and not theirs:
+                reading = None
+                with suppress(Refused):
+                    reading = self.providers.read(draft.target)
                 with suppress(Busy):
-                    self.outbox.follow(draft, self._verdict_of_all(draft, doubt), tell)
+                    self.outbox.follow(draft, self.verdict(draft, reading, doubt), tell)
 
-    def _verdict_of_all(self, draft: Draft, doubt: str) -> Verdict:
+    def verdict(self, draft: Draft, reading: Reading | None, doubt: str) -> Verdict:
         """A group goes only as readily as its most guarded member."""
-        reading = None
-        with suppress(Refused):
-            reading = self.providers.read(draft.target)
+        doubt = doubt or self.doubt
         if any(each.turn != draft.turn for each in draft.members):
             doubt = doubt or "a draft of an earlier turn goes with it"
         if self._follows_a_refusal(draft):
@@ -101,4 +104,8 @@ class Rules:
         provider = self.providers.registry.provider(draft.target.provider)
         facts = unit_facts(provider, draft.target, reading) if reading else None
         delivery = self.outbox.drafts.delivery(draft)
-        return judge(self.tables, provider.id, delivery, draft.proposer, facts)
+        about: dict[str, object] = {"draft.proposer": draft.proposer}
+        if not draft.turn:
+            # What an agent names must not release its own draft.
+            about |= {"draft.purpose": draft.purpose, "draft.effects": draft.effects}
+        return judge(self.tables, provider.id, delivery, about, facts)

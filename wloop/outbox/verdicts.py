@@ -26,19 +26,19 @@ def judge(
     tables: Tables,
     provider: str,
     delivery: Delivery,
-    proposer: str,
+    about: Mapping[str, object],
     facts: Mapping[str, object] | None,
 ) -> Verdict:
-    """`facts` are those of the draft's unit, or None if it could not be read."""
+    """`about` are the draft's own facts; `facts` its unit's, or None if that could not be read."""
     values = {
         **(facts or {}),
         "gate.kind": "draft",
         "gate.name": "draft",
         "draft.delivery": delivery.name,
-        "draft.proposer": proposer,
+        **about,
     }
     note = ""
-    for place, rule in _rules(tables, provider):
+    for place, rule in _rules(tables, provider, "draft"):
         releases = rule.mode in RELEASING
         if releases and delivery.posts and not _names(rule, delivery):
             if rule.when is None or rule.when(values):
@@ -61,10 +61,24 @@ def judge(
     return Verdict("wait", note=note)
 
 
-def _rules(tables: Tables, provider: str) -> Iterator[tuple[str, Rule]]:
+def judge_gate(
+    tables: Tables, provider: str, kind: str, name: str, facts: Mapping[str, object]
+) -> Verdict:
+    """For a gate that holds no draft."""
+    values = {**facts, "gate.kind": kind, "gate.name": name}
+    for place, rule in _rules(tables, provider, kind):
+        try:
+            if rule.when is None or rule.when.evaluate(values):
+                return Verdict(rule.mode, place, rule.window or timedelta())
+        except EvaluationError as error:
+            return Verdict("wait", note=f"{place} could not be evaluated: {error}")
+    return Verdict("wait")
+
+
+def _rules(tables: Tables, provider: str, kind: str) -> Iterator[tuple[str, Rule]]:
     for table, policy in tables:
         for rule in policy.rules:
-            if rule.on_drafts and rule.provider in ("", provider):
+            if rule.covers(kind) and rule.provider in ("", provider):
                 yield f"{table}.{rule.key}", rule
 
 

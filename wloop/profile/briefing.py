@@ -55,7 +55,7 @@ class Briefing:
         named = {name: [value] for name, value in single.items() if isinstance(value, str)}
         return {**named, "tags": self.fields["tags"]}
 
-    def facts(self, manifest: Manifest) -> dict[str, object]:
+    def facts(self, need: Sequence[str] = ()) -> dict[str, object]:
         names = ("goal", "tags", *self.DIMENSIONS) if self.fields else ()
-        lacking = [name for name in manifest.brief.need if name not in self.extra]
+        lacking = [name for name in need if name not in self.extra]
         return {"brief.missing": lacking, **{f"brief.{name}": self.fields[name] for name in names}}

@@ -33,6 +33,7 @@ class Earlier:
     summary: str
     next: str
     when: datetime = datetime.fromtimestamp(0, UTC)  # noqa: RUF009 (it is immutable)
+    automated: bool = False
     verdict: str = ""
     said: Sequence[str] = ()
     """What the person made of its drafts, and said to it."""
@@ -53,18 +54,22 @@ class Situation:
     briefing: Briefing = field(default_factory=Briefing)
     headless: bool = False
     dry_run: bool = False
+    planned: str = ""
     extras: Mapping[str, object] = field(default_factory=dict)
     """Template data that only some turns have, such as `Resume`, `Why` and `Brief`."""
 
 
 def turn_facts(manifest: Manifest, provider: Provider, it: Situation) -> dict[str, object]:
     taking = manifest.takes_over(it.inputs)
-    reviewed = "follow-up" in it.reading.dimensions.get("stage", ()) and not it.dry_run
+    reviewed = (
+        "follow-up" in (*it.reading.dimensions.get("stage", ()), it.planned) and not it.dry_run
+    )
     return {
         **unit_facts(provider, it.unit, it.reading),
         **{f"inputs.{name}": value for name, value in it.inputs.items()},
         "turn.automated": bool(it.extras.get("Why")),
         "turn.resume": bool(it.extras.get("Resume")),
+        "turn.planned": it.planned,
         "turn.try": it.dry_run,
         "turn.owned": it.reading.yours,
         "turn.needs_take_over": manifest.owner_only and not (it.reading.yours or taking),
@@ -123,7 +128,10 @@ def template_data(
         "WithoutProjectSettings": True,
         **dict.fromkeys(("Brief", "Dossier", "Resume", "Why")),
         **dict.fromkeys(("BriefMissing", "Local", "ManagerBinary"), ""),
-        **dict.fromkeys(("FollowUpApproval", "Queued"), False),
+        "FollowUpApproval": bool(facts["turn.automated"])
+        and facts["turn.stage"] == "follow-up"
+        and it.planned != "first",
+        "Queued": False,
         **dict.fromkeys(("AutomatedReviewers", "Items"), ()),
         **it.extras,
     }
@@ -133,7 +141,7 @@ def _earlier(turn: Earlier) -> dict[str, object]:
     return {
         "When": turn.when,
         "Intent": turn.intent,
-        "Trigger": "by-hand",
+        "Trigger": "automated" if turn.automated else "by-hand",
         "State": turn.state,
         "Verdict": turn.verdict,
         "Head": turn.head,

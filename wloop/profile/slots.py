@@ -44,15 +44,15 @@ CORE_FACTS: dict[str, Declared] = {
     "row.author_workspace": _core("action", "bool", "It has an author workspace."),
     "row.kind": _core("action", "string", "Its situation on the board."),
     "row.tracked": _core("action", "bool", "It is on the board."),
-    "row.pending": _core("action", "bool", "A round is pending. Needs the daemon."),
-    "row.capped": _core("action", "bool", "A budget holds a round back. Needs the daemon."),
+    "row.pending": _core("action", "bool", "A workflow has planned a run on it."),
+    "row.capped": _core("action", "bool", "A budget or a limit holds that run back."),
     "row.intake": _core("action", "bool", "An intake is open."),
     "row.intake_seq": _core("action", "int", "That intake's number."),
     "row.trust_folder": _core("action", "string", "Always empty: no agent asks wloop for trust."),
     "row.trust_homes": _core("action", "list", "Always empty, like row.trust_folder."),
-    "row.remove_refusal": _core("action", "string", "Why it was not removed. Needs the daemon."),
+    "row.remove_refusal": _core("action", "string", "Why clean-up leaves its workspace."),
     "row.recommended": _core(
-        "action", "string", "The runner to prefer. Needs the daemon.", ("", "session", "headless")
+        "action", "string", "The runner of its planned turn.", ("", "session", "headless")
     ),
     "turn.automated": _core("turn", "bool", "No person started it."),
     "turn.resume": _core("turn", "bool", "It resumes an earlier turn."),

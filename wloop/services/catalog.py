@@ -1,11 +1,13 @@
 """The action catalog, for every surface."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from wloop.api import Reading, Refused, Unit
 from wloop.board.actions import Catalog
 from wloop.board.catalog import Board
+from wloop.board.rounds import row_facts
 from wloop.board.rows import Row, row_of
 from wloop.lang.problems import Problem
 from wloop.profile.intent import Intent
@@ -27,7 +29,9 @@ def language(declared: Declared) -> str:
 
 def row(engine: "Engine", unit: Unit, reading: Reading) -> Row:
     provider = engine.declared.registry.provider(unit.provider)
-    return row_of(provider, unit, reading, engine.drafts, engine.inventory.tracking(unit))
+    found = row_of(provider, unit, reading, engine.drafts, engine.inventory.tracking(unit))
+    rounds = row_facts(engine.store, unit, engine.declared.profile)
+    return replace(found, facts={**found.facts, **rounds})
 
 
 def catalog(declared: Declared, row: Row, *, locale: str = "") -> Catalog:

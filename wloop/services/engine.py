@@ -1,26 +1,25 @@
 """The store, and everything that works on it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import sqlalchemy as sa
 
 from wloop.api import Refused, Unit
 from wloop.board.inventory import Inventory
-from wloop.board.syncing import Syncer
+from wloop.board.syncing import See, Syncer
 from wloop.jobs.claims import Claims
 from wloop.jobs.providers import Providers
-from wloop.lang.problems import Problem
 from wloop.outbox.decisions import Outbox
 from wloop.outbox.drafts import LISTED, Draft, Drafts
 from wloop.outbox.rules import Rules
-from wloop.outbox.verdicts import Tables
-from wloop.profile.approval import HOLD_ALL
 from wloop.profile.intent import Intent
+from wloop.runs.rows import Runs
+from wloop.services.approval import tables_for
 from wloop.services.declared import Declared
 from wloop.services.host import PluginHost
 from wloop.services.own.life import OwnTurns
@@ -45,6 +44,9 @@ from wloop.workspaces.manager import Workspaces
 from wloop.workspaces.repositories import Repositories
 from wloop.workspaces.sandbox import Sandbox
 
+if TYPE_CHECKING:
+    from wloop.services.flows import Flows
+
 
 class Engine:
     """Opening it also settles whatever a crash has left without an owner."""
@@ -67,7 +69,10 @@ class Engine:
             self.sessions = Sessions(self.store, state / "sessions")
             self.pauses = Pauses(self.store)
             self.inventory = Inventory(self.store, self.pauses)
-            self.syncer = Syncer(self.store, self.claims, self.providers, self.inventory)
+            self.syncer = Syncer(
+                self.store, self.claims, self.providers, self.inventory, self._sweep
+            )
+            self.runs = Runs(self.store)
             self.intakes = Intakes(self.store, self.claims)
             self.settle()
             self._opened = stack.pop_all()
@@ -106,36 +111,23 @@ class Engine:
     @cached_property
     def runner(self) -> Runner:
         profile = self.declared.profile
-        starter = Starter(profile, self.providers, self.turns, self.sessions, self._rules_of)
+        starter = Starter(profile, self.providers, self.turns, self.sessions, self.rules_of)
         executor = Executor(self.turns, self.crews, self.workspaces)
         briefs = Briefs(profile, Builder(starter, executor, self.placer, self.repositories))
         return Runner(Planner(self.providers, self.crews, self.placer, briefs), starter, executor)
 
-    def _rules_of(self, intent: Intent) -> Rules:
-        return Rules(self._approval_of(intent), self.outbox, self.providers)
+    @cached_property
+    def flows(self) -> "Flows":
+        from wloop.services.flows import Flows
 
-    def _approval_of(self, intent: Intent) -> Tables:
-        """A file that was left out may have held back what the others would release."""
-        profile = self.declared.profile
-        own = HOLD_ALL if self.problems_behind(intent) else intent.policy
-        broken = any(name.endswith("gates.toml") for name in profile.problems)
-        return [
-            (f"intents/{intent.name}/intent.toml:gates.approval", own),
-            ("gates.toml:approval", HOLD_ALL if broken else profile.gates.policy),
-        ]
+        return Flows(self)
 
-    def problems_behind(self, intent: Intent) -> list[Problem]:
-        """Why a bundled intent runs in place of the person's version of it, if it does.
+    def rules_of(self, intent: Intent | None, workflow: str) -> Rules:
+        tables = tables_for(self.declared, intent, workflow)
+        return Rules(tables, self.outbox, self.providers, self.declared.doubt)
 
-        A folder of intents that cannot be read may hold their version of any.
-        """
-        problems = self.declared.profile.problems.items() if intent.origin == "bundled" else ()
-        return [
-            problem
-            for name, found in problems
-            if name == intent.name or Path(name).name in ("", "intents")
-            for problem in found
-        ]
+    def _sweep(self, provider: str, units: Sequence[Unit]) -> AbstractContextManager[See]:
+        return self.flows.sweeper.syncing(provider, units)
 
     def locate(self, intent: Intent, text: str) -> Unit:
         """The unit that a person means, among those of the providers that an intent serves."""

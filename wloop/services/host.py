@@ -95,6 +95,18 @@ class PluginHost:
     def tracking(self, unit: Unit) -> Tracking:
         return self._engine.inventory.tracking(unit)
 
+    def observed(self, role: str) -> bool:
+        declared = self._engine.declared
+        holders = {it.name for it in declared.profile.intents.values() if it.manifest.role == role}
+        starting = [
+            workflow.observe
+            for workflow in declared.workflows.loaded.values()
+            for step in workflow.design.steps
+            if workflow.enabled and step.use == "turn.start"
+            if step.arguments.get("role") == role or step.arguments.get("intent") in holders
+        ]
+        return bool(starting) and all(starting)
+
     def open_gates(self, unit: Unit) -> int:
         query = sa.select(gates.c.id).filter_by(subject=str(unit), state="open")
         return len(self._engine.store.rows(query))

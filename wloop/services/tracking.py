@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from wloop.api import Refused, Unit
+from wloop.runs.graph import Graph
 
 if TYPE_CHECKING:
     from wloop.services.engine import Engine
@@ -14,6 +15,8 @@ def change(engine: "Engine", unit: Unit, what: str, actor: str) -> None:
     if engine.inventory.row(unit) is None:
         engine.providers.read(unit)
     engine.inventory.change(unit, what, actor)
+    if what in ("muted", "untracked"):
+        Graph(engine.runs).withdraw_unbegun(f"it is {what}", unit=str(unit))
     if what in ("tracked", "adopted", "released"):
         # Where it stands may depend on whose it is.
         with suppress(Refused):

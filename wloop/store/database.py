@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from wloop.store.locks import locked
 
 VERSION_TABLE = "wloop_version"
 Row = sa.Row[*tuple[Any, ...]]
+_RUN: ContextVar[str | None] = ContextVar("run", default=None)
 
 
 class Store:
@@ -67,10 +69,17 @@ class Store:
         """Add an event, inside the transaction of the change that it tells of."""
         if not hasattr(self._open, "connection"):
             raise RuntimeError(f"the event {kind} must commit with its change")
-        at = self.clock.now()
-        self.insert(
-            schema.events, at=at, kind=kind, subject=subject, unit=unit, actor=actor, data=data
-        )
+        about = {"kind": kind, "subject": subject, "unit": unit, "actor": actor, "run": _RUN.get()}
+        self.insert(schema.events, at=self.clock.now(), data=data, **about)
+
+    @contextmanager
+    def causing(self, run: str | None) -> Iterator[None]:
+        """The events that are logged meanwhile are this run's doing."""
+        token = _RUN.set(run)
+        try:
+            yield
+        finally:
+            _RUN.reset(token)
 
     def new_id(self, table: sa.Table, digits: int) -> str:
         while True:

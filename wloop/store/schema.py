@@ -7,6 +7,10 @@ import sqlalchemy as sa
 
 REVISION = "0004"
 
+FOUND, CHOSEN, DROPPED = "found", "chosen", "dropped"
+"""A unit is tracked because a sync found it or the person chose it, unless they dropped it."""
+TRACKED = (FOUND, CHOSEN)
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",

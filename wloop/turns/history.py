@@ -28,6 +28,7 @@ class Turn:
     unit: str | None
     basis: str | None
     intent: str | None
+    role: str | None
     runner: str
     agent: str
     session: str
@@ -121,6 +122,17 @@ class Turns:
             turn = self.get(turn.resumes) if turn.resumes else None
         return found
 
+    def newest_of(self, turn: Turn) -> Turn:
+        """The turn that has taken it furthest, which a mere look into its session has not."""
+        for later in self.latest(None, resumes=turn.id):
+            if later.runner != "terminal" or later.record:
+                return self.newest_of(later)
+        return turn
+
+    def workflow_behind(self, turn: Turn) -> str:
+        """The workflow that started it, or the turn that it continues. Otherwise nothing."""
+        return workflow_named(self.lineage(turn)[-1].origin)
+
     def thread(self, turn: Turn | None) -> list[Turn]:
         """Its lineage, and then the times that a person opened any of those."""
         lineage = self.lineage(turn)
@@ -210,6 +222,11 @@ def _all_turns() -> sa.Select[*tuple[Any, ...]]:
         .outerjoin(spend, spend.c.turn == turns.c.id)
         .order_by(turns.c.started_at.desc())
     )
+
+
+def workflow_named(origin: str) -> str:
+    kind, _, name = origin.partition(":")
+    return name if kind == "workflow" else ""
 
 
 def _gate_for(turn: Turn) -> str | None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from wloop.api import Refused
+from wloop.api import Reading, Refused, Unit
 from wloop.store.database import Store
 from wloop.store.schema import pauses
 
@@ -71,6 +71,12 @@ class Pauses:
             if found:
                 self._store.log("resumed", scope, None, actor)
         return found
+
+
+def scopes_of(unit: Unit, reading: Reading) -> list[str]:
+    """Those that cover a unit, as far as its reading tells."""
+    parts = [*reading.dimensions.get("organization", ()), *reading.dimensions.get("repo", ())]
+    return [f"unit:{unit}", repo_scope(reading.repo or "/".join(parts))]
 
 
 def repo_scope(repo: str) -> str:

@@ -50,7 +50,7 @@ class Planner:
         plan = Plan(request=request, context=context, placement=placement, inputs=inputs, crew=crew)
         briefing = self.briefs.for_turn(plan, progress)
         if not request.resumes:
-            self._refuse(request, reading, briefing.facts(manifest))
+            self._refuse(request, reading, briefing.facts(manifest.brief.need))
         # A fetch and a brief can take minutes.
         self.crews.pauses.check(
             f"unit:{unit}", repo_scope(placement.repo), f"agent:{crew.agent.name}"

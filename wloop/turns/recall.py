@@ -25,6 +25,7 @@ def earlier(turns: Turns, unit: Unit, intents: Mapping[str, Intent]) -> list[Ear
             head=turn.head or turn.basis or "",
             summary=turn.summary,
             when=turn.started_at,
+            automated=turn.view().automated,
             verdict=_part(turn, "outcome").get("verdict", ""),
             next=(turn.record or {}).get("next", ""),
             said=list(_said(turns, turn)),

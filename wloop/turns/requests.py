@@ -25,6 +25,10 @@ class Watcher:
     def skips_brief(self) -> bool:
         return False
 
+    def why(self) -> Mapping[str, object] | None:
+        """A template's `Why`, unless a person asks."""
+        return None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -38,6 +42,8 @@ class Request:
     """By default, the intent's first."""
     workspace: str = ""
     """For an intent whose workspace is `given`."""
+    stage: str = ""
+    """The one that a workflow has planned."""
     resumes: Turn | None = None
     reading: Reading | None = None
     """A made-up unit, which its provider is not asked about."""

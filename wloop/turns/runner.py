@@ -115,15 +115,19 @@ class Runner:
         # An agent can record `done` and then crash, which leaves the state and sets the error.
         # One that asks may be asking about its draft, or suspect what it read.
         if turn.state in FINISHED and not turn.error:
-            doubt = doubt_about(self.starter.turns, turn) or self._work_left_behind(intent, turn)
-            self.starter.rules_of(intent).apply(turn.id, turn.target, tell, doubt)
+            rules = self.starter.rules_of(intent, self.starter.turns.workflow_behind(turn))
+            rules.apply(turn.target, tell, self.doubt(intent, turn), turn=turn.id)
+
+    def doubt(self, intent: Intent, turn: Turn) -> str:
+        """Why no rule may release its drafts, or nothing."""
+        return doubt_about(self.starter.turns, turn) or self._work_left_behind(intent, turn)
 
     def _work_left_behind(self, intent: Intent, turn: Turn) -> str:
         """Its drafts may speak of work that the agent failed to propose."""
         offered = self.planner.providers.registry.provider(turn.target.provider).deliveries
         theirs = (it for it in offered if it.workspace in ("", intent.manifest.workspace))
         leaders = {it.name for it in theirs if it.order == "first"}
-        held = self.starter.rules_of(intent).outbox.drafts.find(["held"], turn=turn.id)
+        held = self.starter.rules_of(intent, "").outbox.drafts.find(["held"], turn=turn.id)
         if leaders and turn.result and not any(it.delivery in leaders for it in held):
             return f"its turn left work that no {' or '.join(sorted(leaders))} carries"
         return ""

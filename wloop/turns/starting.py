@@ -15,7 +15,7 @@ from wloop.store import schema
 from wloop.turns import headless, terminal
 from wloop.turns.answers import Answers
 from wloop.turns.execution import Started
-from wloop.turns.history import Turn, Turns
+from wloop.turns.history import Turn, Turns, workflow_named
 from wloop.turns.joining import subject
 from wloop.turns.plan import Plan
 from wloop.turns.recall import earlier, resume_data
@@ -31,7 +31,8 @@ class Starter:
     providers: Providers
     turns: Turns
     sessions: Sessions
-    rules_of: Callable[[Intent], Rules]
+    rules_of: Callable[[Intent, str], Rules]
+    """For an intent, and the workflow behind its turn."""
 
     def start(
         self, plan: Plan, space: Space, turn_id: str, claim: Claim, session: Session | None = None
@@ -118,7 +119,10 @@ class Starter:
         return turn
 
     def toolbox(self, plan: Plan, turn_id: str, claim: Claim) -> Toolbox:
-        intent = plan.request.intent
+        intent, resumed = plan.request.intent, plan.request.resumes
+        behind = (
+            self.turns.workflow_behind(resumed) if resumed else workflow_named(plan.request.origin)
+        )
         return Toolbox(
             Assignment(
                 turn=turn_id,
@@ -130,7 +134,7 @@ class Starter:
                 record_schemas=self.profile.records,
                 claim=claim,
                 turns=self.turns,
-                rules=self.rules_of(intent),
+                rules=self.rules_of(intent, behind),
             )
         )
 
@@ -162,7 +166,8 @@ class Starter:
             history=earlier(self.turns, request.unit, self.profile.intents),
             briefing=plan.briefing,
             headless=request.runs_as == "headless",
-            extras={"Local": space.local},
+            planned=request.stage,
+            extras={"Local": space.local, "Why": request.watcher.why()},
         )
         if request.resumes:
             resume = resume_data(self.turns, request.resumes, plan.context)

@@ -1,0 +1,69 @@
+"""What a person, or the end of a window, decides about a run."""
+
+from dataclasses import dataclass
+
+from wloop.api import Refused
+from wloop.runs.graph import Graph
+from wloop.runs.items import Item
+from wloop.runs.matching import Match
+from wloop.runs.planning import Planner
+from wloop.runs.rows import OPEN, Run, Runs
+
+
+@dataclass(frozen=True)
+class Decisions:
+    runs: Runs
+    graph: Graph
+    planner: Planner
+
+    def apply(self, item: Item, match: Match | None, actor: str) -> Run:
+        """Let it run now. That lifts limits and budgets, but no pause and no guard of a step."""
+        runs = self.runs
+        with runs.store.write():
+            run = self._open(item, match)
+            gates = runs.open_gates(run=run.id)
+            # Approving what a gate shows says nothing about what the later steps may spend.
+            if not gates or any(gate.kind == "plan" for gate in gates):
+                runs.change(run, applied_by=actor)
+            runs.log(run, "applied", actor, None)
+            for gate in gates:
+                self.graph.release(runs.get(run.id), gate, actor)
+            for row in runs.steps(run.id).values():
+                if row.state in ("ready", "blocked"):
+                    self.graph.schedule(row, "ready", runs.store.clock.now())
+            return runs.get(run.id)
+
+    def dismiss(self, item: Item, match: Match | None, actor: str, reason: str = "") -> Run:
+        """It is not planned again until its key changes."""
+        with self.runs.store.write():
+            run, why = self._open(item, match), reason or f"dismissed by {actor}"
+            gates = [gate for gate in self.runs.open_gates(run=run.id) if gate.kind == "step"]
+            for gate in gates:
+                self.graph.refuse(run, gate, actor, why)
+            for row in () if gates else self.runs.attempts(run=run.id, state="running"):
+                hint = f"; `wloop turn stop {row.turn}` ends its turn" if row.turn else ""
+                raise Refused("running", f"run {run.id} is running{hint}")
+            if not gates:
+                self.graph.end(run, "dismissed", actor, why)
+            return self.runs.get(run.id)
+
+    def window_ended(self, gate_id: str) -> None:
+        with self.runs.store.write():
+            for gate in self.runs.open_gates(id=gate_id):
+                if gate.due_at and gate.due_at <= self.runs.store.clock.now():
+                    self.graph.release(self.runs.get(gate.run), gate, f"rule:{gate.asks['rule']}")
+
+    def _open(self, item: Item, match: Match | None) -> Run:
+        if match is None:
+            run = self.runs.get(item.id)
+            if run.state not in OPEN:
+                raise Refused("not_open", f"run {run.id} is {run.state}")
+            return run
+        for run in self.planner.matcher.earlier(match):
+            if run.state in OPEN:
+                return run
+        if earlier := self.planner.matcher.spent_by(match):
+            raise Refused(
+                "not_open", f"run {earlier.id} has dealt with that, and is {earlier.state}"
+            )
+        return self.planner.plan(match, ask="a person is deciding on it")

@@ -1,0 +1,144 @@
+"""The rows of runs and of their steps.
+
+backlog, pending ──plan gate──► running ──► done, failed, dismissed or withdrawn
+
+A step has a row for each attempt. It is `ready` or `blocked` until its time, `running` under a
+claim, or `waiting` for a turn or a gate; then it ends as a run does, or is `skipped`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from wloop.api import Refused, Unit
+from wloop.jobs.links import unit_named
+from wloop.outbox.drafts import digest
+from wloop.profile.workflows.design import Design
+from wloop.store.database import Row, Store
+from wloop.store.schema import gates, runs, steps
+
+OPEN = ("backlog", "pending", "running")
+LIVE = ("ready", "blocked", "running", "waiting")
+UNBEGUN = runs.c.state.in_(OPEN) & runs.c.began_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    state: str
+    kind: str
+    name: str
+    origin: str
+    unit: str
+    design: dict[str, Any]
+    input: dict[str, Any]
+    """What set it off, and whether it was backlog."""
+    started_at: datetime
+    ended_at: datetime | None
+    key: str
+    note: str | None
+    gate: str | None
+    applied_by: str | None
+    """The person who let it run, which lifts the limits on what runs unattended."""
+    marks: dict[str, Any]
+    began_at: datetime | None
+    """When its first step did. Until then it is withdrawn if its workflow stops matching."""
+
+    @property
+    def target(self) -> Unit:
+        return unit_named(self.unit)
+
+    @cached_property
+    def graph(self) -> Design:
+        return Design.model_validate(self.design)
+
+
+@dataclass(frozen=True)
+class StepRow:
+    run: str
+    step: str
+    attempt: int
+    state: str
+    turn: str | None
+    gate: str | None
+    due_at: datetime | None
+    result: dict[str, Any] | None
+    started_at: datetime | None
+    ended_at: datetime | None
+    note: str | None
+
+    @property
+    def subject(self) -> str:
+        return f"step {self.run}/{self.step}"
+
+    @property
+    def where(self) -> dict[str, object]:
+        return {"run": self.run, "step": self.step, "attempt": self.attempt}
+
+
+class Runs:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def get(self, run_id: str) -> Run:
+        for run in self.find(id=run_id):
+            return run
+        raise Refused("not_found", f"there is no run {run_id}")
+
+    def find(
+        self, *where: sa.ColumnElement[bool], limit: int | None = None, **equal: object
+    ) -> list[Run]:
+        """Newest first."""
+        query = sa.select(runs).filter_by(**equal).where(*where).order_by(runs.c.started_at.desc())
+        return [Run(**row._asdict()) for row in self.store.rows(query.limit(limit))]
+
+    def attempts(self, *where: sa.ColumnElement[bool], **equal: object) -> list[StepRow]:
+        query = sa.select(steps).filter_by(**equal).where(*where).order_by(steps.c.attempt)
+        return [StepRow(**row._asdict()) for row in self.store.rows(query)]
+
+    def steps(self, run_id: str) -> dict[str, StepRow]:
+        """The newest attempt of each step that has been reached."""
+        return {row.step: row for row in self.attempts(run=run_id)}
+
+    def change(self, run: Run, **values: object) -> None:
+        self.store.update(runs, {"id": run.id}, **values)
+
+    def change_step(self, row: StepRow, **values: object) -> None:
+        self.store.update(steps, row.where, **values)
+
+    def log(self, run: Run, what: str, actor: str, note: str | None, **data: object) -> None:
+        said = f"{run.name}: {note}" if note else run.name
+        with self.store.causing(run.id):
+            self.store.log(f"run.{what}", run.id, run.unit, actor, note=said, **data)
+
+    def open_gate(
+        self, run: Run, kind: str, name: str, asks: Mapping[str, str], window: timedelta | None
+    ) -> str:
+        gate, now = self.store.new_id(gates, 12), self.store.clock.now()
+        self.store.insert(
+            gates,
+            id=gate,
+            kind=kind,
+            name=name,
+            subject=run.unit,
+            run=run.id,
+            asks=dict(asks),
+            digest=digest(run.unit, run.design),
+            state="open",
+            created_at=now,
+            due_at=now + window if window else None,
+            window_seconds=window.total_seconds() if window else None,
+        )
+        return gate
+
+    def open_gates(self, **equal: object) -> list[Row]:
+        query = sa.select(gates).filter_by(state="open", **equal).where(gates.c.run.is_not(None))
+        return self.store.rows(query.order_by(gates.c.created_at))
+
+    def close_gates(self, state: str, actor: str, **equal: object) -> None:
+        closed = {"state": state, "decided_at": self.store.clock.now(), "decided_by": actor}
+        self.store.update(gates, {"state": "open", **equal}, **closed)

@@ -1,0 +1,128 @@
+"""Works on the step that is due, and writes down what stopped it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from wloop.api import Refused, Throttled
+from wloop.jobs.claims import Busy, Claims
+from wloop.jobs.due import Due
+from wloop.runs.attempt import Attempt, Overtaken
+from wloop.runs.graph import Graph
+from wloop.runs.limits import Blocked, Limits, Moot, NeedsPerson
+from wloop.runs.matching import Matcher
+from wloop.runs.rows import LIVE, OPEN, Runs, StepRow
+from wloop.runs.small_steps import SmallSteps
+from wloop.runs.turn_step import TurnStep
+from wloop.store.schema import events, steps
+from wloop.turns.job import Progress
+from wloop.turns.pauses import Paused, Pauses
+
+UNBLOCKING = (
+    *("turn.ended", "turn.dismissed", "turn.replaced", "gate.resolved"),
+    *("draft.sent", "draft.discarded", "draft.withdrawn"),
+)
+
+
+@dataclass(frozen=True)
+class Worker:
+    runs: Runs
+    claims: Claims
+    graph: Graph
+    matcher: Matcher
+    limits: Limits
+    pauses: Pauses
+    turn_step: TurnStep
+    small_steps: SmallSteps
+
+    def due(self, **equal: object) -> list[Due]:
+        found, now = [], self.runs.store.clock.now()
+        for row in self.runs.attempts(steps.c.state.in_(LIVE), **equal):
+            at = now if row.state == "running" or self._has_news(row) else row.due_at
+            if at and not (at <= now and self.claims.held(row.subject)):
+                starts = not row.turn and self.runs.get(row.run).graph.node(row.step).use
+                found.append(Due("step", f"{row.run}/{row.step}", at, starts == "turn.start"))
+        return found
+
+    def work(self, subject: str, progress: Progress) -> None:
+        run_id, _, step = subject.partition("/")
+        store = self.runs.store
+        with self.claims.hold(f"step {subject}") as claim, store.causing(run_id):
+            ((seen,),) = store.rows(sa.select(sa.func.max(events.c.id)))
+            row = self.runs.steps(run_id)[step]
+            if row.state not in LIVE or (row.state == "waiting" and not row.turn):
+                return
+            attempt = Attempt(
+                run=self.runs.get(run_id),
+                row=row,
+                claim=claim,
+                progress=progress,
+                graph=self.graph,
+                matcher=self.matcher,
+                limits=self.limits,
+                pauses=self.pauses,
+            )
+            try:
+                self._attempt(attempt)
+            except Overtaken:
+                return
+            except Exception as error:
+                self._stopped(attempt, error)
+            with claim.write():
+                row = self.runs.steps(run_id)[step]
+                if row.state in ("blocked", "waiting"):
+                    self.runs.change_step(row, result={**(row.result or {}), "seen": seen})
+
+    def _attempt(self, attempt: Attempt) -> None:
+        row = attempt.row
+        if row.turn:
+            self.turn_step.resume(attempt)
+        elif "draft" in (row.result or {}):
+            self.small_steps.release_draft(attempt)
+        elif row.state == "running":
+            raise Refused("interrupted", "the wloop that ran it is gone")
+        else:
+            attempt.check()
+            steps = self.turn_step if attempt.node.use == "turn.start" else self.small_steps
+            steps.start(attempt)
+
+    def _stopped(self, attempt: Attempt, error: Exception) -> None:
+        why = str(error) if isinstance(error, Refused | OSError) else repr(error)
+        code = error.code if isinstance(error, Refused) else "failed"
+        with attempt.claim.write():
+            run, row = (
+                self.runs.get(attempt.run.id),
+                self.runs.steps(attempt.run.id)[attempt.row.step],
+            )
+            unread = attempt.match is None and row.state != "running" and code != "failed"
+            if row.state not in LIVE:
+                return
+            if row.turn or "draft" in (row.result or {}) or run.state not in OPEN:
+                self.graph.finish(row, "failed", why)
+            elif isinstance(error, Moot) or (unread and code == "not_found"):
+                self.graph.finish(row, "withdrawn", why)
+            elif isinstance(error, NeedsPerson):
+                self.graph.ask(run, row, why)
+            elif unread or isinstance(error, Blocked | Paused | Busy | Throttled):
+                if why != row.note:
+                    self.runs.log(run, "blocked", "wloop", why)
+                self.graph.schedule(row, "blocked", self._later(error), why, result={"code": code})
+            else:
+                self.graph.fail(run, row, why)
+
+    def _later(self, error: Exception) -> datetime:
+        """Sooner than `until`, since the config or the workflow may be changed meanwhile."""
+        now, sweep = self.runs.store.clock.now(), self.matcher.settings.sweep
+        soon = now + (sweep.slow if getattr(error, "code", "") == "guard" else sweep.fast)
+        until = error.until if isinstance(error, Blocked | Throttled) else None
+        return min(soon, until) if until and until > now else soon
+
+    def _has_news(self, row: StepRow) -> bool:
+        """Whether something has happened that the step may have been waiting for."""
+        if row.state != "blocked" and not (row.state == "waiting" and row.turn):
+            return False
+        unit = self.runs.get(row.run).unit
+        here = (events.c.unit == unit) & events.c.kind.in_(UNBLOCKING)
+        query = sa.select(events.c.id).where(events.c.id > (row.result or {}).get("seen", 0))
+        return bool(self.runs.store.rows(query.where(here | (events.c.kind == "resumed")).limit(1)))

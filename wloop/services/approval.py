@@ -1,0 +1,41 @@
+"""Which approval tables decide on a draft or a gate."""
+
+from pathlib import Path
+
+from wloop.lang.problems import Problem
+from wloop.outbox.verdicts import Tables
+from wloop.profile.approval import HOLD_ALL
+from wloop.profile.intent import Intent
+from wloop.services.declared import Declared
+
+
+def tables_for(declared: Declared, intent: Intent | None, workflow: str) -> Tables:
+    """For the turns of an intent, which a workflow may have started, or for a workflow's own.
+
+    A file that was left out may have held back what the others would release.
+    """
+    profile = declared.profile
+    loaded = declared.workflows.loaded.get(workflow) if workflow else None
+    if intent is None:
+        own = loaded.approval if loaded else ("", HOLD_ALL)
+    elif problems_behind(declared, intent) or (workflow and not loaded):
+        own = ("", HOLD_ALL)
+    else:
+        own = (f"intents/{intent.name}/intent.toml:gates.approval", intent.policy)
+        own = loaded.turn_approval.get(intent.name, own) if loaded else own
+    broken = any(name.endswith("gates.toml") for name in profile.problems)
+    return [own, ("gates.toml:approval", HOLD_ALL if broken else profile.gates.policy)]
+
+
+def problems_behind(declared: Declared, intent: Intent) -> list[Problem]:
+    """Why a bundled intent runs in place of the person's version of it, if it does.
+
+    A folder of intents that cannot be read may hold their version of any.
+    """
+    problems = declared.profile.problems.items() if intent.origin == "bundled" else ()
+    return [
+        problem
+        for name, found in problems
+        if name == intent.name or Path(name).name in ("", "intents")
+        for problem in found
+    ]

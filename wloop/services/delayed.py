@@ -1,0 +1,88 @@
+"""Sends what was decided while nobody is there: delayed drafts, and approvals that a crash cut."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from wloop.api import Refused
+from wloop.jobs.due import Due
+from wloop.outbox.drafts import Draft
+from wloop.outbox.verdicts import Verdict
+from wloop.outbox.windows import Windows, length
+from wloop.profile.approval import RELEASING
+from wloop.store.database import Row
+from wloop.store.schema import gates
+from wloop.turns.pauses import scopes_of
+
+if TYPE_CHECKING:
+    from wloop.services.engine import Engine
+
+STILL_MEANT = timedelta(hours=1)
+"""After that, the person may have seen to it some other way, so it takes their `retry`."""
+BETWEEN_TRIES = timedelta(minutes=2)
+
+
+def window_ended(engine: "Engine", gate_id: str) -> None:
+    windows = Windows(engine.store)
+    for gate in windows.open(id=gate_id):
+        if gate.due_at > engine.store.clock.now():
+            return
+        if gate.run:
+            engine.flows.decisions.window_ended(gate.id)
+        elif (held := engine.drafts.behind(gate.id)) and held[0].state == "held":
+            with engine.store.causing(_run_of(engine, held[0])):
+                _release(engine, gate, held[0])
+        else:
+            engine.store.update(gates, {"id": gate.id}, due_at=None)
+
+
+def unsent(engine: "Engine") -> list[Due]:
+    found, now = [], engine.store.clock.now()
+    for draft in engine.drafts.find(["queued", "unknown"]):
+        approval = sa.select(gates.c.decided_at).filter_by(id=draft.gate, state="approved")
+        at = now if draft.state == "queued" else draft.updated_at + BETWEEN_TRIES
+        meant = engine.store.rows(approval.where(gates.c.decided_at > max(at, now) - STILL_MEANT))
+        if meant and draft.members[0].id == draft.id and not engine.claims.held(draft.subject):
+            found.append(Due("unsent", draft.id, at))
+    return found
+
+
+def go_on(engine: "Engine", draft_id: str) -> None:
+    if any(it.subject == draft_id and it.at <= engine.store.clock.now() for it in unsent(engine)):
+        engine.outbox.retry(engine.drafts.get(draft_id), "wloop", tell=_silent)
+
+
+def _release(engine: "Engine", gate: Row, draft: Draft) -> None:
+    """The rules are asked again, since they, the unit and the turn's story may have changed."""
+    try:
+        if engine.declared.doubt:
+            raise Refused("doubt", engine.declared.doubt)
+        engine.pauses.check(f"unit:{draft.unit}")
+        reading = engine.providers.read(draft.target)
+        engine.pauses.check(*scopes_of(draft.target, reading))
+    except Refused as error:
+        Windows(engine.store).restart(gate, str(error))
+        return
+    if draft.turn:
+        turn = engine.turns.get(draft.turn)
+        intent = engine.declared.profile.intents.get(turn.intent or "")
+        rules = engine.rules_of(intent, engine.turns.workflow_behind(turn) if intent else "")
+        doubt = engine.runner.doubt(intent, turn) if intent else ""
+    else:
+        rules, doubt = engine.rules_of(None, draft.proposer.removeprefix("workflow:")), ""
+    verdict = rules.verdict(draft, reading, doubt)
+    if verdict.mode not in RELEASING:
+        verdict = Verdict("wait", note=verdict.note or "no rule releases it any more")
+    elif verdict.window <= length(gate):
+        verdict = Verdict("send", verdict.rule)
+    engine.outbox.follow(draft, verdict, _silent)
+
+
+def _run_of(engine: "Engine", draft: Draft) -> str | None:
+    started = engine.runs.attempts(turn=draft.turn) if draft.turn else []
+    return started[0].run if started else draft.run
+
+
+def _silent(_: str) -> None:
+    pass
