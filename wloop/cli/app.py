@@ -19,6 +19,7 @@ from wloop.cli import (
     log,
     outbox,
     pausing,
+    plan,
     probing,
     profile,
     scaffolding,
@@ -121,6 +122,7 @@ def _root(
 
 app.add_typer(outbox.app, name="outbox")
 app.add_typer(turn.app, name="turn")
+app.add_typer(plan.app, name="plan")
 app.add_typer(about.plugin_app, name="plugin")
 app.add_typer(profile.app, name="profile")
 app.add_typer(scaffolding.app, name="intent")

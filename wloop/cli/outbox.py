@@ -21,6 +21,7 @@ from wloop.cli.output import (
     tell,
 )
 from wloop.services.actors import person
+from wloop.services.daemon import running
 
 if TYPE_CHECKING:
     from wloop.outbox.drafts import Draft
@@ -66,7 +67,7 @@ def list_drafts(
             tell(f"These go together, in order: {', '.join(each.id for each in draft.group)}")
     if any(draft.state in APPROVED for draft in drafts):
         tell("Some were approved but are not known to be sent. Run: wloop outbox retry")
-    if any(draft.due_at for draft in drafts):
+    if any(draft.due_at for draft in drafts) and not running(engine.declared.home.state):
         tell("No daemon is running, so a delayed draft waits until you approve it.")
 
 

@@ -12,7 +12,7 @@ from wloop.turns.job import Silence
 if TYPE_CHECKING:
     from wloop.services.engine import Engine
 
-KINDS = ("step", "window", "trigger", "sweep", "unsent")
+KINDS = ("step", "window", "triggers", "sweep", "unsent")
 
 
 def due(engine: "Engine") -> list[Due]:
@@ -21,7 +21,7 @@ def due(engine: "Engine") -> list[Due]:
     timers, slow = Timers(engine.store).all(), engine.declared.config.settings.sweep.slow
     found = [*flows.worker.due(), *delayed.unsent(engine)]
     found += [Due("window", gate.id, gate.due_at) for gate in Windows(engine.store).open()]
-    found += [Due("trigger", name, at) for name, at in flows.triggers.due().items()]
+    found += [Due("triggers", name, at) for name, at in flows.triggers.due().items()]
     for provider in filter(engine.declared.workflows.on, engine.declared.registry.providers):
         timer = timers.get(f"sweep {provider}")
         at = datetime.fromisoformat(timer.value) + slow if timer else now
@@ -37,7 +37,7 @@ def perform(engine: "Engine", kind: str, subject: str) -> None:
         delayed.window_ended(engine, subject)
     elif kind == "unsent":
         delayed.go_on(engine, subject)
-    elif kind == "trigger":
+    elif kind == "triggers":
         engine.flows.triggers.fire(subject)
     else:
         # Its start is kept rather than the next, so that a change of `sweep.slow` counts at once.
