@@ -52,3 +52,15 @@ def test_the_reference_pages_are_fresh():
 
     stale = [name for name, text in pages.items() if (ROOT / "docs" / name).read_text() != text]
     assert (len(pages), stale) == (2, []), "run: python docs/generate.py"
+
+
+def test_the_workflow_and_its_config_load(wloop):
+    workflow, config = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.S)
+    wloop.write("profile/workflows/audit/workflow.toml", workflow)
+    wloop.write("config.toml", config)
+
+    with wloop.engine() as engine:
+        found = engine.declared.workflows
+
+    assert found.problems == {}
+    assert (found.loaded["audit"].enabled, found.loaded["nudge-silent"].enabled) == (True, False)

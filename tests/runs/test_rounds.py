@@ -20,7 +20,7 @@ pytestmark = pytest.mark.needs("bwrap")
 
 
 def asked(repo, **options):
-    pull = repo.open_pull(CHANGE, association="MEMBER", **options)
+    pull = repo.open_pull(CHANGE, **options)
     pull.request_review("reviewer")
     return pull
 

@@ -56,7 +56,7 @@ def test_what_changed_within_the_window_leaves_it_to_a_person(
     if change == "push":
         delayed.push({"other.py": "more\n"})
     elif change == "edit":
-        wloop.run("outbox", "edit", delayed.url, "--set", "body=Hello again.", code=0)
+        wloop.run("outbox", "edit", delayed.url, "--part", "body", "--text", "Hello again.", code=0)
     else:
         synced.write("greet", DELAYED.replace('"comment"', '"reply"' if change == "rule" else ""))
 

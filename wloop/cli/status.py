@@ -51,14 +51,7 @@ def status(
             say()
     if not board.counts["needs_you"]:
         say("Nothing needs you." if board.sources else "Nothing of wloop's own needs you.")
-    for notice in board.notices:
-        say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), _cut(notice["text"], 200))
-    if board.backlog:
-        say(f"Rounds from before the first sync wait for you ({board.backlog}); see: wloop plan")
-    for problem in problems:
-        say((f"The daemon reports {problem}", "yellow"))
-    if not alive and any(line.planned for line in board.rows):
-        say(("No daemon is running, so nothing starts by itself; run: wloop serve", "yellow"))
+    _show_unattended(board, alive, problems)
     for pause in pauses:
         say((f"{pause}; to go on, run: wloop resume{pause.arguments}", "yellow"))
     _show_footer(board)
@@ -97,6 +90,17 @@ def _show(line: "Line") -> None:
 def _cut(text: str, most: int) -> str:
     line = one_line(text)
     return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def _show_unattended(board: "Status", alive: bool, problems: list[str]) -> None:
+    for notice in board.notices:
+        say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), _cut(notice["text"], 200))
+    if board.backlog:
+        say(f"Rounds from before the first sync wait for you ({board.backlog}); see: wloop plan")
+    for problem in problems:
+        say((f"The daemon reports {problem}", "yellow"))
+    if not alive and any(line.planned for line in board.rows):
+        say(("No daemon is running, so nothing starts by itself; run: wloop serve", "yellow"))
 
 
 def _show_footer(board: "Status") -> None:
