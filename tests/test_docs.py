@@ -55,7 +55,9 @@ def test_the_reference_pages_are_fresh():
 
 
 def test_the_workflow_and_its_config_load(wloop):
-    workflow, config = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.S)
+    workflow, config = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.S
+    )
     wloop.write("profile/workflows/audit/workflow.toml", workflow)
     wloop.write("config.toml", config)
 
