@@ -8,11 +8,14 @@ from typing import Any
 from wloop.api.facts import Declared
 from wloop.profile.schema import json_schema
 from wloop.profile.slots import CORE_FACTS, slot_facts
+from wloop.profile.workflows.designing import usable_steps
+from wloop.profile.workflows.facts import SETTINGS
 from wloop.registry import Registry
 from wloop.services.declared import Declared as Installed
 
 FILES = {
     "intent": "intents/NAME/intent.toml",
+    "workflow": "workflows/NAME/workflow.toml",
     "defaults": "defaults.toml",
     "gates": "gates.toml",
     "records": "records.toml",
@@ -29,7 +32,7 @@ A fact that is not known reads as its type's zero.
 | action | `[action]` |
 | turn | Headlines, `record.when` and `also_profile.when`, which also read `inputs.NAME` |
 | name | `session.name`, `workspace.name` and `session_name` |
-| workflow | `why` and `[[refuse]]`. Every fact of a provider is in this slot. |
+| workflow | Workflows, `why` and `[[refuse]]`. Every fact of a provider is in this slot. |
 
 An intent reads a provider's facts only if it serves that provider alone.
 [Approval rules](approval.md) read them in any intent, except those marked untrusted."""
@@ -41,7 +44,15 @@ def pages(registry: Registry) -> dict[str, str]:
         schema = json_schema(kind, registry)
         rows = _keys(schema, "", schema.get("$defs", {}))
         keys += [f"## {name}", _table(["Key", "Kind", "Default", "Meaning"], rows)]
+    keys.append("## Steps of a workflow")
+    for name, model in usable_steps(registry).items():
+        doc = registry.steps[name].doc if name in registry.steps else str(model.__doc__)
+        rows = _keys(model.model_json_schema(), "", {})
+        table = [_table(["Key", "Kind", "Default", "Meaning"], rows)] if model.model_fields else []
+        keys += [f"### {name}", doc, *table]
     facts = ["# Facts", NOTICE, FACTS, "## Every unit", _facts(CORE_FACTS)]
+    settings = ", ".join(f"`config.{key}`" for key in SETTINGS)
+    facts.append(f"A workflow also reads these keys of config.toml: {settings}.")
     for provider in registry.providers.values():
         readable = slot_facts("workflow", provider)
         theirs = {name: it for name, it in readable.items() if it is not CORE_FACTS.get(name)}
@@ -55,7 +66,8 @@ def pages(registry: Registry) -> dict[str, str]:
 
 def _keys(table: dict[str, Any], prefix: str, known: dict[str, Any]) -> Iterator[list[str]]:
     for key, node in table.get("properties", {}).items():
-        shapes = [_followed(each, known) for each in node.get("oneOf", [node])]
+        shapes = [_followed(each, known) for each in node.get("oneOf", node.get("anyOf", [node]))]
+        shapes = [shape for shape in shapes if shape.get("type") != "null"]
         default = f"`{json.dumps(node['default'])}`" if _plain(node.get("default")) else ""
         default = "required" if key in table.get("required", ()) else default
         kinds = " or ".join(_kind(shape, known) for shape in shapes)

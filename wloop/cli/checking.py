@@ -15,6 +15,8 @@ from wloop.profile.home import Home
 if TYPE_CHECKING:
     from wloop.lang.problems import Problem
 
+States = dict[str, dict[str, str]]
+
 
 def check(
     directory: Annotated[
@@ -67,18 +69,20 @@ def _watch(home: Home, as_json: bool) -> list["Problem"] | None:
     return problems
 
 
-def _examine(home: Home) -> tuple[dict[str, str], list["Problem"]]:
-    from wloop.services.checkup import all_problems, standings
+def _examine(home: Home) -> tuple[States, list["Problem"]]:
+    from wloop.services.checkup import all_problems, standings, workflow_standings
     from wloop.services.declared import Declared
 
     declared = Declared(home, thorough=True)
-    return standings(declared), all_problems(declared)
+    states = {"INTENT": standings(declared), "WORKFLOW": workflow_standings(declared)}
+    return states, all_problems(declared)
 
 
-def _print(states: dict[str, str], problems: list["Problem"]) -> None:
-    if states:
-        say_table(["INTENT", "STATE"], states.items())
-        say()
+def _print(states: States, problems: list["Problem"]) -> None:
+    for heading, rows in states.items():
+        if rows:
+            say_table([heading, "STATE"], rows.items())
+            say()
     for problem in problems:
         say((str(problem), "red"))
     if not problems:

@@ -19,6 +19,7 @@ app.command("try", cls=WithIntentFlags)(try_intent)
 def schema(
     ctx: typer.Context,
     config: Annotated[bool, typer.Option("--config", help="Of config.toml.")] = False,
+    workflow: Annotated[bool, typer.Option("--workflow", help="Of workflow.toml.")] = False,
     actions: Annotated[bool, typer.Option("--actions", help="Of actions.toml.")] = False,
     gates: Annotated[bool, typer.Option("--gates", help="Of gates.toml.")] = False,
     records: Annotated[bool, typer.Option("--records", help="Of records.toml.")] = False,

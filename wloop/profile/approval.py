@@ -63,7 +63,15 @@ class Rule:
 
     @property
     def on_drafts(self) -> bool:
-        return self.when is None or self.when.pins.get("gate.kind", "draft") == "draft"
+        return self.covers("draft")
+
+    def covers(self, kind: str) -> bool:
+        """The kind that it pins; else drafts, if it is about them; else every kind."""
+        if self.when and "gate.kind" in self.when.pins:
+            return self.when.pins["gate.kind"] == kind
+        reads = self.when.reads if self.when else ()
+        about_drafts = self.mode == "dry_run" or any(name.startswith("draft.") for name in reads)
+        return kind == "draft" or not about_drafts
 
 
 @dataclass(frozen=True)

@@ -49,12 +49,12 @@ def overlay(below: Mapping[str, Path], above: Mapping[str, Path]) -> dict[str, P
     return {name: path for name, path in below.items() if stem(name) not in replaced} | dict(above)
 
 
-def intent_files(layers: Iterable[Layer]) -> dict[str, dict[str, Path]]:
-    """Each intent's files by name. Judgment blocks may sit among them, but make no intent."""
+def files_under(folder: str, layers: Iterable[Layer]) -> dict[str, dict[str, Path]]:
+    """Each intent's or workflow's files by name. Judgment blocks among them make none."""
     merged: dict[str, dict[str, Path]] = {}
     for layer in layers:
         found: dict[str, dict[str, Path]] = defaultdict(dict)
-        for path in layer.path.glob("intents/[!.]*/[!.]*[!~]"):
+        for path in layer.path.glob(f"{folder}/[!.]*/[!.]*[!~]"):
             if "=" not in path.name:
                 found[path.parent.name][path.name] = path
         merged |= {name: overlay(merged.get(name, {}), files) for name, files in found.items()}

@@ -12,6 +12,7 @@ from wloop.lang.validation import faults
 from wloop.profile.approval import Approval, Faults, GateKind, Policy, compile_approval
 from wloop.registry import Registry
 
+EVERY_PLAN = 'gate.kind == "plan"'
 Status = Literal["approved", "rejected", "answered", "dismissed", "superseded"]
 
 
@@ -45,7 +46,8 @@ class GatesFile(Table, frozen=True):
 
 @dataclass(frozen=True)
 class Gates:
-    names: set[str] = field(default_factory=set)
+    kinds: Mapping[str, GateKind] = field(default_factory=dict)
+    """By name."""
     policy: Policy = field(default_factory=Policy)
 
 
@@ -63,7 +65,7 @@ def load_gates(files: Sequence[TomlFile], registry: Registry) -> tuple[Gates, li
             gates, merged = _compile(data, file, registry), data
         except LoadError as error:
             problems += error.problems
-    return Gates(gates.names) if problems else gates, problems
+    return Gates(gates.kinds) if problems else gates, problems
 
 
 def _compile(data: Mapping[str, Any], file: TomlFile, registry: Registry) -> Gates:
@@ -75,7 +77,7 @@ def _compile(data: Mapping[str, Any], file: TomlFile, registry: Registry) -> Gat
         providers = list(registry.providers.values())
         policy, found = compile_approval(parsed.approval, providers, registry, any_kind=True)
         if not found:
-            return Gates(set(parsed.gates), policy)
+            return Gates({name: gate.kind for name, gate in parsed.gates.items()}, policy)
         found = [(["approval", *keys], text) for keys, text in found]
     raise LoadError(file.problem(keys, text) for keys, text in found)
 
@@ -88,4 +90,8 @@ def _overlay(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, An
     for key, value in upper.items():
         both_tables = isinstance(value, dict) and isinstance(lower.get(key), dict)
         merged[key] = _overlay(lower[key], value) if both_tables else value
+    if upper.get("rule") and isinstance(upper["rule"], list):
+        # A person's rules for drafts must not leave every workflow waiting for them.
+        plans = [rule for rule in lower.get("rule", ()) if rule["when"] == EVERY_PLAN]
+        merged["rule"] = [*upper["rule"], *plans]
     return merged

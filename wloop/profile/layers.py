@@ -12,7 +12,7 @@ from wloop.lang.toml import TomlFile
 from wloop.profile.clashes import Claims, hand_out_shortcuts, must_yield
 from wloop.profile.compiling import Compiler
 from wloop.profile.defaults import Defaults, load_defaults
-from wloop.profile.files import MANIFEST, Layer, intent_files, layers_of, misplaced, overlay, stem
+from wloop.profile.files import MANIFEST, Layer, files_under, layers_of, misplaced, overlay, stem
 from wloop.profile.gates import Gates, load_gates
 from wloop.profile.intent import Intent
 from wloop.profile.judgment import load_judgment
@@ -80,15 +80,15 @@ class _Loader:
         self._thorough = thorough
         self._layers = layers = layers_of(directory, registry)
         self._problems: dict[str, list[Problem]] = {}
-        self._bundled = intent_files(layer for layer in layers if not layer.yours)
-        self._yours = intent_files(layer for layer in layers if layer.yours)
+        self._bundled = files_under("intents", (layer for layer in layers if not layer.yours))
+        self._yours = files_under("intents", (layer for layer in layers if layer.yours))
         defaults, in_defaults = load_defaults(self._root_files("defaults.toml"), registry)
         self._gates, in_gates = load_gates(self._root_files("gates.toml"), registry)
         self._records, in_records = load_records([layer.path for layer in layers])
         self._wrapper, in_wrapper = load_wrapper(layers)
         self._note([*in_defaults, *in_gates, *in_records, *in_wrapper])
         names = {*self._bundled, *self._yours}
-        known = Vocabulary(registry, names, self._gates.names, self._records)
+        known = Vocabulary(registry, names, self._gates.kinds, self._records)
         self._partials = Partials(layers)
         self._compiler = Compiler(known, layers, defaults, self._partials.templates())
 

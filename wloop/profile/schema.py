@@ -10,10 +10,13 @@ from wloop.profile.defaults import DefaultsFile
 from wloop.profile.gates import GatesFile
 from wloop.profile.manifest import Manifest
 from wloop.profile.records import RecordsFile
+from wloop.profile.workflows.designing import usable_steps
+from wloop.profile.workflows.manifest import WorkflowFile, WorkflowSettings
 from wloop.registry import Registry
 
 KINDS: dict[str, type[BaseModel]] = {
     "intent": Manifest,
+    "workflow": WorkflowFile,
     "config": Settings,
     "defaults": DefaultsFile,
     "actions": actions_file(),
@@ -36,7 +39,13 @@ def json_schema(kind: str, registry: Registry) -> dict[str, Any]:
             key["items"]["enum"] = [
                 each.name for each in registry.effects.values() if on in each.on
             ]
+    if kind == "workflow":
+        schema["properties"]["provider"]["enum"] = list(registry.providers)
+        _add_steps(schema["$defs"]["StepTable"], registry)
     if kind == "config":
+        each = _without_null(WorkflowSettings.model_json_schema())
+        schema["$defs"] |= each.pop("$defs")
+        schema["properties"]["workflows"]["additionalProperties"] = each
         tables = {
             name: it.config.model_json_schema()
             for name, it in registry.plugins.items()
@@ -47,6 +56,17 @@ def json_schema(kind: str, registry: Registry) -> dict[str, Any]:
         }
         schema["properties"]["plugins"]["properties"] = tables
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _add_steps(step: dict[str, Any], registry: Registry) -> None:
+    models = usable_steps(registry)
+    step["properties"]["use"]["enum"] = list(models)
+    del step["additionalProperties"]
+    step["allOf"] = []
+    for name, model in models.items():
+        then = _without_null(model.model_json_schema())
+        then["properties"] = dict.fromkeys(step["properties"], True) | then["properties"]
+        step["allOf"].append({"if": {"properties": {"use": {"const": name}}}, "then": then})
 
 
 def _without_null(node: Any) -> Any:

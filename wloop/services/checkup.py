@@ -3,7 +3,11 @@
 import os
 
 from wloop.lang.problems import LoadError, Problem
+from wloop.lang.toml import TomlFile
+from wloop.profile.config import Config, Settings
 from wloop.profile.intent import Intent
+from wloop.profile.workflows.loading import load_workflows
+from wloop.profile.workflows.workflow import Workflows
 from wloop.services.catalog import catalog_problems
 from wloop.services.declared import Declared
 
@@ -14,6 +18,7 @@ def all_problems(declared: Declared) -> list[Problem]:
 
 def profile_problems(declared: Declared) -> list[Problem]:
     found = {*declared.profile.all_problems, *catalog_problems(declared)}
+    found |= {problem for each in _workflows(declared).problems.values() for problem in each}
     if os.environ.get("WLOOP_PROFILE") and not os.path.lexists(declared.home.profile):
         found.add(Problem(str(declared.home.profile), 1, 1, "", "WLOOP_PROFILE names no directory"))
     return sorted(found)
@@ -24,6 +29,24 @@ def _config_problems(declared: Declared) -> list[Problem]:
         return declared.config.problems
     except LoadError as error:
         return error.problems
+
+
+def _workflows(declared: Declared) -> Workflows:
+    """They can be checked even while config.toml, which may change them, does not load."""
+    try:
+        return declared.workflows
+    except LoadError:
+        bare = Config(Settings(), {}, {}, TomlFile("config.toml", ""))
+        return load_workflows(declared.profile, bare, declared.registry)
+
+
+def workflow_standings(declared: Declared) -> dict[str, str]:
+    workflows = _workflows(declared)
+    found = dict.fromkeys(workflows.problems, "disabled")
+    for name, it in workflows.loaded.items():
+        mood = ", switched off" if not it.enabled else ", observing" if it.observe else ""
+        found[name] = it.origin.replace("override", "bundled, overridden") + mood
+    return dict(sorted(found.items()))
 
 
 def standings(declared: Declared) -> dict[str, str]:

@@ -10,7 +10,7 @@ from string import Template
 
 from wloop.api import Refused
 from wloop.lang.suggest import did_you_mean
-from wloop.profile.files import intent_files, stem
+from wloop.profile.files import files_under, stem
 from wloop.profile.names import fault_in_name
 from wloop.profile.schema import json_schema
 from wloop.services.declared import Declared
@@ -65,7 +65,7 @@ def eject_intent(declared: Declared, name: str) -> Written:
 
 
 def _bundled(declared: Declared) -> Mapping[str, Mapping[str, Path]]:
-    return intent_files(layer for layer in declared.profile.layers if not layer.yours)
+    return files_under("intents", (layer for layer in declared.profile.layers if not layer.yours))
 
 
 def _write(files: Mapping[Path, bytes]) -> Written:

@@ -1,6 +1,7 @@
 """From syntax to a typed tree. Every branch is checked, whether or not it can be reached."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from wloop.lang.predicates import advice
 from wloop.lang.predicates.errors import Undefined, excerpt
@@ -29,12 +30,18 @@ LITERAL_TYPES = {bool: BOOL, int: INT, str: STRING}
 TIMES = {"duration": (DURATION, read_duration), "timestamp": (TIMESTAMP, read_timestamp)}
 
 
-def check(syntax: Syntax, source: str, facts: Mapping[str, FactType]) -> Node:
-    return _Checker(source, facts).condition(syntax, "a predicate")
+def check(syntax: Syntax, source: str, facts: Mapping[str, FactType], marks: bool) -> Node:
+    return _Checker(source, facts, marks).condition(syntax, "a predicate")
+
+
+def _is_handled(stored: Any, value: Any) -> bool:
+    """A number or a time is a watermark."""
+    return bool(not value or (value == stored if isinstance(value, str) else value <= stored))
 
 
 class _Checker:
-    def __init__(self, source: str, facts: Mapping[str, FactType]) -> None:
+    def __init__(self, source: str, facts: Mapping[str, FactType], marks: bool) -> None:
+        self.marks = marks
         self.source = source
         self.facts = facts
         self.variables: list[tuple[str, Type]] = []
@@ -135,7 +142,25 @@ class _Checker:
         except Undefined as error:
             raise span.error(f"not an RE2 pattern: {error}") from None
 
+    def _handled(self, call: Call) -> Node:
+        if not self.marks:
+            raise call.name_span.error("handled() is only for a workflow's conditions")
+        match call.args:
+            case [Literal(span, str(mark)), argument]:
+                value = self._check(argument)
+            case _:
+                raise call.name_span.error('handled is written handled("WORKFLOW/MARK", fact)')
+        known = [name.removeprefix("marks.") for name in self.facts if name.startswith("marks.")]
+        if mark not in known:
+            raise span.error(f"unknown mark {excerpt(mark)}{did_you_mean(mark, known)}")
+        stored = Fact(span, type_of(self.facts[f"marks.{mark}"]), f"marks.{mark}")
+        if value.type != stored.type:
+            raise value.span.error(f"{excerpt(mark)} is of type {stored.type}, not {value.type}")
+        return Apply(call.span, BOOL, (stored, value), _is_handled)
+
     def _apply(self, call: Call) -> Node:
+        if call.name == "handled":
+            return self._handled(call)
         if call.name not in OVERLOADS:
             raise advice.misused(call)
         args: tuple[Node, ...]

@@ -53,7 +53,12 @@ class Predicate:
         return explain(self._written, self.source, values)
 
 
-def compile_predicate(source: str, facts: Mapping[str, FactType]) -> Predicate:
-    """Raises PredicateError unless the source is a bool over these facts, given by dotted name."""
-    written = check(parse(source), source, facts)
+def compile_predicate(
+    source: str, facts: Mapping[str, FactType], *, marks: bool = False
+) -> Predicate:
+    """Raises PredicateError unless the source is a bool over these facts, given by dotted name.
+
+    With `marks`, `handled("NAME", fact)` compares a fact with the fact `marks.NAME`.
+    """
+    written = check(parse(source), source, facts, marks)
     return Predicate(source, lower(fold(written)), written)

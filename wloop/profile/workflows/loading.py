@@ -1,10 +1,210 @@
 """Loads every workflow of a profile. One that is broken disables only itself."""
 
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import JsonValue, ValidationError
+
+from wloop.api import Provider
+from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
+from wloop.lang.problems import Keys, LoadError, Problem
+from wloop.lang.suggest import did_you_mean
+from wloop.lang.toml import TomlFile
+from wloop.lang.validation import faults as faults_of
+from wloop.profile.approval import Faults
 from wloop.profile.config import Config
+from wloop.profile.files import Layer, files_under, stem
 from wloop.profile.layers import Profile
-from wloop.profile.workflows.workflow import Workflows
+from wloop.profile.rules import provider_faults
+from wloop.profile.workflows.approving import policies
+from wloop.profile.workflows.designing import Designer
+from wloop.profile.workflows.facts import workflow_types
+from wloop.profile.workflows.manifest import WorkflowFile, WorkflowSettings, split_steps
+from wloop.profile.workflows.triggering import key_of, trigger_of
+from wloop.profile.workflows.workflow import Limits, Workflow, Workflows
 from wloop.registry import Registry
+
+MANIFEST = "workflow.toml"
+NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
+
+
+@dataclass(frozen=True)
+class _Read:
+    name: str
+    files: Mapping[str, Path]
+    file: TomlFile
+    manifest: WorkflowFile
+    arguments: list[dict[str, JsonValue]]
+    provider: Provider
 
 
 def load_workflows(profile: Profile, config: Config, registry: Registry) -> Workflows:
-    return Workflows()
+    bundled = files_under("workflows", (it for it in profile.layers if not it.yours))
+    yours = files_under("workflows", (it for it in profile.layers if it.yours))
+    files = files_under("workflows", profile.layers)
+    problems: dict[str, list[Problem]] = {}
+    for name, problem in (*_misplaced(profile.layers, files), *_unknown_tables(config, files)):
+        problems.setdefault(name, []).append(problem)
+    read = []
+    for name in sorted(files):
+        try:
+            read.append(_read(name, files[name], registry))
+        except LoadError as error:
+            problems.setdefault(name, []).extend(error.problems)
+    loaded = []
+    for each in read:
+        origin = (
+            "bundled" if each.name not in yours else "override" if each.name in bundled else "yours"
+        )
+        try:
+            loaded.append(_compile(each, origin, _types(each, read), profile, config, registry))
+        except LoadError as error:
+            problems.setdefault(each.name, []).extend(error.problems)
+    loaded.sort(key=lambda workflow: (workflow.order, workflow.name))
+    return Workflows({it.name: it for it in loaded if it.name not in problems}, problems)
+
+
+def _read(name: str, files: Mapping[str, Path], registry: Registry) -> _Read:
+    shown = f"workflows/{name}/{MANIFEST}"
+    if not NAME.fullmatch(name):
+        fault = f"the name {name} must be a lower-case letter, then up to 39 letters, digits or -"
+        raise LoadError([Problem(shown, 1, 1, "", fault)])
+    if MANIFEST not in files:
+        raise LoadError([Problem(shown, 1, 1, "", "is missing")])
+    file = TomlFile.read(files[MANIFEST], shown)
+    data, arguments = split_steps(file.data)
+    try:
+        manifest = WorkflowFile.model_validate(data)
+    except ValidationError as error:
+        raise LoadError(file.problem(*each) for each in faults_of(WorkflowFile, error)) from None
+    faults: Faults = [(["provider"], "must be one provider")] if manifest.provider == "any" else []
+    if faults := faults or list(provider_faults([manifest.provider], registry)):
+        raise LoadError(file.problem(*each) for each in faults)
+    return _Read(name, files, file, manifest, arguments, registry.providers[manifest.provider])
+
+
+def _types(it: _Read, everyone: list[_Read]) -> dict[str, FactType]:
+    types = workflow_types(it.provider)
+    return types | {
+        f"marks.{other.name}/{mark}": FactType(types[fact].kind)
+        for other in everyone
+        for mark, fact in other.manifest.marks.items()
+        if other.provider is it.provider and fact in types
+    }
+
+
+def _compile(
+    it: _Read,
+    origin: str,
+    types: Mapping[str, FactType],
+    profile: Profile,
+    config: Config,
+    registry: Registry,
+) -> Workflow:
+    manifest, file, problems = it.manifest, it.file, list[Problem]()
+
+    def predicate(holder: TomlFile, keys: Keys, source: str) -> Predicate | None:
+        try:
+            return compile_predicate(source, types, marks=True)
+        except PredicateError as error:
+            problems.append(holder.problem(keys, str(error)))
+            return None
+
+    settings = WorkflowSettings()
+    try:
+        settings = config.file.parse(WorkflowSettings, "workflows", it.name)
+    except LoadError as error:
+        problems += error.problems
+    conditions = {"when": predicate(file, ["when"], manifest.when)}
+    if settings.only_when is not None:
+        at = ["workflows", it.name, "only_when"]
+        conditions["only_when"] = predicate(config.file, at, settings.only_when)
+    withdraw = manifest.drafts.withdraw
+    withdraw_when = withdraw and predicate(file, ["drafts", "withdraw", "when"], withdraw.when)
+    faults = list(_mark_faults(manifest, types))
+    trigger = trigger_of(manifest.trigger, it.provider, faults)
+    key = key_of(manifest, it.provider, types, faults)
+    problems += [file.problem(*each) for each in faults]
+    designer = Designer(it.name, file, manifest, it.files, it.provider, profile, registry, problems)
+    design = designer.design(it.arguments)
+    own, configured = (file, manifest.gates.approval), (config.file, settings.gates.approval)
+    approval, of_turns = policies(
+        it.name, own, configured, it.provider, designer.intents, registry, problems
+    )
+    if problems:
+        raise LoadError(problems)
+    return Workflow(
+        name=it.name,
+        summary=manifest.summary,
+        origin=origin,
+        provider=it.provider,
+        conditions={name: each for name, each in conditions.items() if each},
+        design=design,
+        enabled=manifest.enabled if settings.enabled is None else settings.enabled,
+        observe=manifest.observe if settings.observe is None else settings.observe,
+        order=manifest.order,
+        key=key,
+        trigger=trigger,
+        limits=Limits(**dict(manifest.limits)),
+        marks=manifest.marks,
+        withdraw_when=withdraw_when,
+        withdraw_reason=withdraw.reason if withdraw else "",
+        approval=approval,
+        turn_approval=of_turns,
+    )
+
+
+def _mark_faults(
+    manifest: WorkflowFile, types: Mapping[str, FactType]
+) -> Iterator[tuple[Keys, str]]:
+    for mark, fact in manifest.marks.items():
+        if not re.fullmatch(r"[\w.-]{1,40}", mark):
+            yield ["marks", mark], "a mark's name is 1 to 40 letters, digits, _, . or -"
+        elif fact not in types or fact.startswith("marks."):
+            yield ["marks", mark], f"unknown fact {fact[:80]}{did_you_mean(fact, types)}"
+        elif types[fact].kind not in ("string", "int", "timestamp"):
+            yield ["marks", mark], f"{fact} must be a string, an int or a timestamp"
+
+
+def _misplaced(
+    layers: list[Layer], known: Mapping[str, Mapping[str, Path]]
+) -> Iterator[tuple[str, Problem]]:
+    """What a person meant to take effect, and wloop would pass over. It may have held one back."""
+    for layer in (layer for layer in layers if layer.yours):
+        root = layer.path / "workflows"
+        for path in (root, *root.glob("[!.]*[!~]"), *root.glob("[!.]*/[!.]*[!~]")):
+            shown, fault = layer.shown(path.relative_to(layer.path).as_posix()), ""
+            names = list(known) or [shown] if path == root else [path.stem]
+            if path.parent.parent == root:
+                close = get_close_matches(path.name.lower(), [MANIFEST], 1, cutoff=0.8)
+                wrong = close and stem(path.name) == path.name != MANIFEST and not _is_backup(path)
+                names, fault = (
+                    [path.parent.name],
+                    f"is not read; did you mean {MANIFEST}?" if wrong else "",
+                )
+            elif path.suffix == ".toml" and path.is_file():
+                fault = f"is not read; move it to workflows/{path.stem}/{MANIFEST}"
+            elif os.path.lexists(path) and not (path.suffix and path.is_file()):
+                usable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+                fault = "" if usable else "is not a directory that can be read"
+            yield from ((name, Problem(shown, 1, 1, "", fault)) for name in names if fault)
+
+
+def _is_backup(path: Path) -> bool:
+    return path.name.startswith(MANIFEST) and path.with_name(MANIFEST).exists()
+
+
+def _unknown_tables(config: Config, known: Mapping[str, object]) -> Iterator[tuple[str, Problem]]:
+    tables = config.settings.workflows
+    for name in tables.keys() - known.keys():
+        meant = get_close_matches(name, known.keys() - tables.keys(), n=1, cutoff=0.75)
+        hint = f"; did you mean {meant[0]}?" if meant else ""
+        # One whose table is misspelt must not run as if nothing held it back.
+        yield (
+            next(iter(meant), name),
+            config.file.problem(["workflows", name], f"unknown workflow{hint}"),
+        )

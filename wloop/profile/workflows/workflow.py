@@ -50,7 +50,8 @@ class Workflow:
 
     name: str
     summary: str
-    origin: Literal["bundled", "override", "yours"]
+    origin: str
+    """`bundled`, `override` or `yours`."""
     provider: Provider
     conditions: Mapping[str, Predicate]
     """`when`, and `only_when` if config.toml has one. All must hold."""

@@ -1,0 +1,183 @@
+"""Checks a workflow's steps, and the graph that they make."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from wloop.api import Provider, Unit
+from wloop.lang.problems import Keys, LoadError, Problem
+from wloop.lang.suggest import did_you_mean
+from wloop.lang.templates import Source
+from wloop.lang.toml import TomlFile
+from wloop.lang.validation import faults, not_one_of
+from wloop.profile.files import DIALECTS, stem, template_source
+from wloop.profile.intent import Intent
+from wloop.profile.layers import Profile
+from wloop.profile.manifest import WorkspaceTable
+from wloop.profile.slots import sample_facts
+from wloop.profile.workflows.design import Design, Node, Wording
+from wloop.profile.workflows.facts import text_data
+from wloop.profile.workflows.manifest import WorkflowFile
+from wloop.profile.workflows.steps import CORE_STEPS, DraftPropose, GateOpen, NotifySelf, TurnStart
+from wloop.registry import Registry
+
+Found = Iterator[tuple[Keys, str]]
+
+
+@dataclass
+class Designer:
+    name: str
+    file: TomlFile
+    manifest: WorkflowFile
+    files: Mapping[str, Path]
+    provider: Provider
+    profile: Profile
+    registry: Registry
+    problems: list[Problem]
+    intents: list[Intent] = field(default_factory=list)
+    """Those that its steps start."""
+
+    def design(self, arguments: Sequence[dict[str, JsonValue]]) -> Design:
+        steps = self.manifest.step
+        ids = [step.id or str(number) for number, step in enumerate(steps, 1)]
+        needs = [ids[:n][-1:] if step.needs is None else step.needs for n, step in enumerate(steps)]
+        nodes = [
+            self._node(n, Node(id=ids[n], use=step.use, needs=needs[n]), dict(arguments[n]))
+            for n, step in enumerate(steps)
+        ]
+        self._note([], self._graph_faults(nodes))
+        if self.problems:
+            return Design(steps=nodes)
+        order = TopologicalSorter({node.id: node.needs for node in nodes}).static_order()
+        return Design(steps=[nodes[ids.index(each)] for each in order])
+
+    def _graph_faults(self, nodes: Sequence[Node]) -> Found:
+        ids = [node.id for node in nodes]
+        for index, node in enumerate(nodes):
+            if node.id in ids[:index]:
+                yield ["step", index, "id"], f"an earlier step is called {node.id} too"
+            for need in node.needs:
+                if need not in ids:
+                    yield (
+                        ["step", index, "needs"],
+                        f"there is no step {need}{did_you_mean(need, ids)}",
+                    )
+        try:
+            TopologicalSorter({node.id: node.needs for node in nodes}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            if len(set(ids)) == len(ids):
+                yield (
+                    ["step", ids.index(cycle[0]), "needs"],
+                    f"can never start: {' needs '.join(cycle)}",
+                )
+
+    def _node(self, index: int, node: Node, given: dict[str, JsonValue]) -> Node:
+        at: Keys = ["step", index]
+        models = usable_steps(self.registry, self.provider.id)
+        if node.use not in models:
+            other = self.registry.steps.get(node.use)
+            wrong = other and f"{node.use} is for the provider {other.provider}"
+            self._note(at, [(["use"], wrong or not_one_of(node.use, list(models)))])
+            return node
+        try:
+            step = models[node.use].model_validate(given, extra="forbid")
+            node = Node(id=node.id, use=node.use, needs=node.needs, arguments=given)
+        except ValidationError as error:
+            self._note(at, faults(models[node.use], error))
+            return node
+        if isinstance(step, TurnStart):
+            self._note(at, self._turn_faults(step))
+        elif isinstance(step, GateOpen):
+            known = [name for name, kind in self.profile.gates.kinds.items() if kind == "step"]
+            self._note(at, [] if step.name in known else [(["name"], not_one_of(step.name, known))])
+        elif isinstance(step, DraftPropose):
+            self._note(at, self._draft_faults(step, node.arguments))
+        if isinstance(step, DraftPropose | NotifySelf):
+            return node.model_copy(update={"wording": self._wording([*at, "text"], step.text)})
+        return node
+
+    def _turn_faults(self, step: TurnStart) -> Found:
+        at = ["role" if step.role else "intent"]
+        if bool(step.intent) == bool(step.role):
+            yield at, "give either `intent` or `role`"
+        elif intent := self.profile.for_step(step.intent, step.role, self.provider.id):
+            self.intents.append(intent)
+            if fault := _unfit(intent, self.provider):
+                yield at, f"{intent.name} {fault}"
+            elif step.runner and step.runner not in intent.manifest.runners:
+                yield ["runner"], f"{intent.name} has no {step.runner} runner"
+        elif step.role and step.role not in self.registry.roles:
+            yield at, not_one_of(step.role, list(self.registry.roles))
+        elif step.role:
+            yield at, f"no intent holds {step.role} on {self.provider.id}"
+        elif step.intent in self.profile.disabled:
+            yield at, f"the intent {step.intent} does not load"
+        else:
+            hint = did_you_mean(step.intent, self.profile.intents)
+            yield at, f"there is no intent {step.intent[:80]}{hint}"
+
+    def _draft_faults(self, step: DraftPropose, arguments: dict[str, JsonValue]) -> Found:
+        plain = [each.name for each in self.provider.deliveries if each.text_field]
+        if not plain:
+            yield ["use"], f"no text can be posted on a {self.provider.noun}"
+        elif step.delivery and step.delivery not in plain:
+            yield ["delivery"], not_one_of(step.delivery, plain)
+        else:
+            arguments["delivery"] = step.delivery or plain[0]
+        effects = [
+            each.name
+            for each in self.registry.effects.values()
+            if "draft" in each.on and each.provider in (self.provider.id, "any")
+        ]
+        for index, name in enumerate(step.effects):
+            if name not in effects:
+                yield ["effects", index], not_one_of(name, effects)
+
+    def _wording(self, at: Keys, text: str) -> Wording | None:
+        inline = bool(text) and not (text.endswith(tuple(DIALECTS)) and len(text.split()) == 1)
+        wanted = stem(text) or "text"
+        names = [each for each in self.files if each != wanted == stem(each)]
+        if not inline and len(names) != 1:
+            both = " and ".join(wanted + end for end in DIALECTS)
+            self._note(at, [([], f"needs {'only one' if names else 'one'} of {both} beside it")])
+            return None
+        try:
+            source = Source(self.file.name, text, self.manifest.templates)
+            if not inline:
+                source = template_source(self.files[names[0]], f"workflows/{self.name}/{names[0]}")
+            self.profile.templates.check(source, kind="workflow")
+            for facts in sample_facts("workflow", self.provider):
+                data = text_data(self.name, self.provider, Unit(self.provider.id, "sample"), facts)
+                self.profile.templates.render(source, data, kind="workflow")
+        except LoadError as error:
+            self.problems += [
+                self.file.problem(at, it.message) if inline else it for it in error.problems
+            ]
+            return None
+        return Wording(file=source.file, text=source.text, dialect=source.dialect)
+
+    def _note(self, at: Keys, found: Found | Sequence[tuple[Keys, str]]) -> None:
+        self.problems += [self.file.problem([*at, *keys], text) for keys, text in found]
+
+
+def usable_steps(registry: Registry, provider: str = "") -> dict[str, type[BaseModel]]:
+    """The model of each step's arguments. With a provider, only the steps for its units."""
+    theirs = (
+        it for it in registry.steps.values() if not provider or it.provider in (provider, "any")
+    )
+    return {**CORE_STEPS, **{step.name: step.arguments for step in theirs}}
+
+
+def _unfit(intent: Intent, provider: Provider) -> str:
+    workspace = intent.manifest.workspace
+    if intent.is_builder:
+        return "is a builder, which has no turns"
+    if provider not in intent.providers:
+        return f"does not work on a {provider.noun}"
+    if isinstance(workspace, WorkspaceTable) and workspace.repo_input:
+        return "takes its repository from an input, which only a person may set"
+    return "runs in a workspace that a person names" if workspace == "given" else ""
