@@ -15,7 +15,7 @@ AGENT = """
 import os, time
 if " for address " in PROMPT.partition("\\n")[0]:
     assert "FAILED test_total" in PROMPT
-    commit(text="fixed", message="Fix the total")
+    commit("other.py", text="fixed", message="Fix the total")
     push()
     propose({"body": "The total is fixed."}, "comment")
 else:
@@ -42,7 +42,7 @@ def test_a_whole_day(wloop, github, repo):
     wloop.env["GITHUB_WEBHOOK_SECRET"] = "shared"
     old = repo.open_pull(CHANGE, number=1)
     old.request_review("reviewer")
-    mine = repo.open_pull(CHANGE, number=2, author="reviewer")
+    mine = repo.open_pull({"other.py": "mine\n"}, number=2, author="reviewer")
 
     def turns(pull):
         query = "SELECT intent, state, head FROM wloop_turns WHERE unit = 'github:acme/api#{}'"

@@ -1,6 +1,7 @@
 """The graph, the steps that need no agent, triggers and marks."""
 
 import itertools
+import threading
 
 from tests.support.pulls import CHANGE
 
@@ -84,9 +85,10 @@ def test_a_crash_anywhere_in_a_run_neither_loses_nor_repeats_its_post(wloop, syn
         pull, left = repo.open_pull(CHANGE, author="reviewer"), [count]
 
         def commit(_, left=left):
-            left[0] -= 1
-            if left[0] < 0:
-                raise Died
+            if threading.current_thread() is threading.main_thread():
+                left[0] -= 1
+                if left[0] < 0:
+                    raise Died
 
         with wloop.engine(synced.clock) as engine:
             engine.syncer.sync("github")
