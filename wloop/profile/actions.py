@@ -71,6 +71,7 @@ class BuiltInActions:
         self.by_layer: list[dict[str, object]] = []
         """The texts in force at each layer, by dotted key."""
         self._providers = providers
+        self._sampled: dict[str, list[dict[str, object]]] = {}
         self._zeros = {
             name: ZEROS[declared.kind]
             for provider in providers
@@ -92,9 +93,15 @@ class BuiltInActions:
         """Raise `LoadError` unless the source renders as a text of this action."""
         if "{" not in source.text:
             return
-        Templates().check(source, kind="action")
-        for facts in self._samples(action):
-            self.render(source, facts)
+        if action not in self._sampled:
+            self._sampled[action] = list(self._samples(action))
+
+        def work() -> None:
+            Templates().check(source, kind="action")
+            for facts in self._sampled[action]:
+                self.render(source, facts)
+
+        Templates().trial(source, f"action {action}", (self._zeros, self._sampled[action]), work)
 
     def render(self, source: Source, facts: Mapping[str, object]) -> str:
         """One text serves the rows of every provider, so another provider's facts read as zero."""

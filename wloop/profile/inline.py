@@ -33,10 +33,13 @@ class Text:
             raise self._placed(error) from None
 
     def check(self, source: Source | None = None) -> None:
-        if "{" not in (source or self.source).text:
-            return
+        source = source or self.source
+        if "{" in source.text:
+            self.templates.trial(source, self.kind, self.samples, lambda: self._try(source))
+
+    def _try(self, source: Source) -> None:
         try:
-            self.templates.check(source or self.source, kind=self.kind)
+            self.templates.check(source, kind=self.kind)
         except LoadError as error:
             raise self._placed(error) from None
         for sample in self.samples:

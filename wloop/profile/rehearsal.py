@@ -26,11 +26,16 @@ def rehearse(intent: Intent) -> list[Problem]:
         for provider in intent.providers
         for situation in samples.situations(intent.manifest, provider)
     ]
-    try:
+    tried = [] if problems else list(defines)
+
+    def work() -> None:
         templates.check(source, kind="instructions")
         for data in turns:
-            for define in ["", *(defines if data["Guides"] and not problems else ())]:
+            for define in ["", *(tried if data["Guides"] else ())]:
                 templates.render(source, data, define=define)
+
+    try:
+        templates.trial(source, "instructions", (turns, tried), work)
     except LoadError as error:
         return problems + error.problems
     return [*problems, *_unreached(intent, turns)]

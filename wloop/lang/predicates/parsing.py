@@ -1,7 +1,7 @@
 """From source to syntax, by way of cel-python's grammar."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ UNSUPPORTED = {
 MEANT = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||"}
 
 
+@lru_cache(maxsize=1024)
 def parse(source: str) -> Syntax:
     text = blanked(source)
     if not text.strip(" "):

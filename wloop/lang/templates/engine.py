@@ -1,7 +1,7 @@
 """Checks and renders sources against a set of partials."""
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from wloop.lang.suggest import did_you_mean
@@ -21,6 +21,17 @@ class Templates:
     def __init__(self, partials: Sequence[Source] = ()) -> None:
         """`partials` has the lowest layer first: of two with one name, the later wins."""
         self._sources = {name: source for source in partials for name in _names(source)}
+        self._partials = tuple(partials)
+
+    def trial(self, source: Source, kind: str, samples: object, work: Callable[[], None]) -> None:
+        """Do `work`, which renders the source on the samples, unless that went well last time.
+
+        A process that loads the profile again then tries only what has changed.
+        """
+        passed = _last_passed(source, kind, self._partials)
+        if passed != [samples]:
+            work()
+            passed[:] = [samples]
 
     def has(self, name: str) -> bool:
         return name in self._sources
@@ -86,6 +97,11 @@ class _Partials(Mapping[str, Callee]):
 
     def __len__(self) -> int:
         return len(self._sources)
+
+
+@lru_cache(maxsize=1024)
+def _last_passed(_source: Source, _kind: str, _partials: tuple[Source, ...]) -> list[object]:
+    return []
 
 
 def _names(partial: Source) -> list[str]:
