@@ -137,6 +137,7 @@ def test_an_agent_that_always_fails_ends_at_a_gate(wloop, synced, repo):
     synced.write("chat", ON_EVERYTHING)
     wloop.configure({"turns.failures_per_unit": 2})
     wloop.agent("sys.exit(3)")
+    synced.skip(days=-9)
 
     for number in range(4):
         synced.sweep(then=2 * 86400)

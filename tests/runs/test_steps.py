@@ -93,10 +93,11 @@ def test_a_crash_anywhere_in_a_run_neither_loses_nor_repeats_its_post(wloop, syn
         with wloop.engine(synced.clock) as engine:
             engine.syncer.sync("github")
         synced.crashing(commit, Died)
-        wloop.sql("UPDATE wloop_claims SET owner = NULL")
         synced.work(minutes=3)
         synced.work(minutes=3)
-        assert (len(pull.comments), notices(wloop)) == (1, ["sent"] * (count + 1)), count
+        assert (len(pull.comments), notices(wloop)) == (1, ["sent"] * (count + 1)), wloop.sql(
+            "SELECT kind, data FROM wloop_events ORDER BY id DESC LIMIT 12"
+        )
         pull.close()
         if left[0] >= 0:
             break
@@ -170,7 +171,7 @@ def test_workflows_that_set_each_other_off_stop(wloop, flows):
     for name, on, verb in [("ping", "verb_next", "waiting"), ("pong", "verb_waiting", "next")]:
         step = f'[[step]]\nuse = "task.verb"\nverb = "{verb}"\n'
         flows.write(name, f'when = "true"\ntrigger.on = ["{on}"]\n{step}', "task")
-    task = wloop.json("task", "new", "Go round")["id"]
+    task = wloop.json("task", "new", "--title", "Go round")["id"]
     flows.sweep("task")
 
     wloop.run("task", "waiting", task, code=0)

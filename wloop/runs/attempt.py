@@ -64,19 +64,21 @@ class Attempt:
         match = self.match = self.matcher.match(
             self.workflow, run.target, reading, run.input["cause"]
         )
+        if not run.began_at:
+            self._may_begin(match)
+        elif not (reading.open or names_an_end(match.workflow, match.cause)):
+            raise Moot("moot", "it has ended")
         self.pauses.check(*scopes_of(run.target, reading))
-        if run.began_at:
-            if not (reading.open or names_an_end(match.workflow, match.cause)):
-                raise Moot("moot", "it has ended")
-            return match
+        return match
+
+    def _may_begin(self, match: Match) -> None:
         if match.why_not:
             raise Moot("moot", match.why_not)
         if other := self.matcher.spent_by(match):
             raise Moot("moot", f"run {other.id} has dealt with it")
         released = self.matcher.verdict(match).mode in RELEASING and not match.workflow.observe
-        if not (released or run.applied_by):
+        if not (released or self.run.applied_by):
             raise NeedsPerson("held", "no rule lets it run any more")
-        return match
 
     def begin(self, **values: Any) -> None:
         """Call it in the transaction of the step's first effect."""

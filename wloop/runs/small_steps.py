@@ -123,14 +123,17 @@ class SmallSteps:
         reason = TurnDismiss.model_validate(attempt.node.arguments).reason
         run, answers = attempt.run, Answers(self.turns)
         with attempt.claim.write():
-            attempt.begin()
             # The unit may itself be the session that the turns ran in.
             ours = self.turns.latest(None, unit=run.unit)
             ours += self.turns.latest(None, session=run.target.key)
+            for turn in ours:
+                if turn.state == "started":
+                    raise Blocked(f"turn {turn.id} is running")
+            attempt.begin()
             waiting = [
                 turn
                 for turn in ours
-                if turn.state != "started" and (turn.gate or turn.state in ("asked", "answered"))
+                if turn.gate or turn.state in ("asked", "answered") or turn is ours[0]
                 if answers.waits(turn)
             ]
             for turn in waiting:

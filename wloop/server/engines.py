@@ -28,8 +28,7 @@ class Engines:
             stack.callback(loaded.close)
             with self._lock:
                 for each in self._open:
-                    # A turn that began before the broken edit must not release its draft either.
-                    each.engine.declared.doubt = loaded.declared.doubt or each.engine.declared.doubt
+                    each.engine.declared.newer = loaded.declared
             generation = _Generation(stack.enter_context(Engine(loaded.declared)), stack.pop_all())
         with self._lock:
             before = self._open[-1:]

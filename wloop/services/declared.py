@@ -23,6 +23,8 @@ class Declared:
         self._thorough = thorough
         self.home = home or Home.find()
         self.registry = discover({"agents": wloop.agents, "turns": wloop.turns.builtins})
+        self.newer: Declared | None = None
+        """What the daemon has loaded since."""
         self.doubt = ""
         """Why no rule may release a draft, if the daemon runs on an older copy of a broken file."""
 

@@ -123,8 +123,15 @@ class Engine:
         return Flows(self)
 
     def rules_of(self, intent: Intent | None, workflow: str) -> Rules:
-        tables = tables_for(self.declared, intent, workflow)
-        return Rules(tables, self.outbox, self.providers, self.declared.doubt)
+        """By the files as they were last saved, even for a turn that began before that."""
+        declared = self.declared.newer or self.declared
+        doubt = declared.doubt
+        if intent and declared is not self.declared:
+            doubt = doubt or (
+                "" if intent.name in declared.profile.intents else "its intent is gone"
+            )
+            intent = declared.profile.intents.get(intent.name, intent)
+        return Rules(tables_for(declared, intent, workflow), self.outbox, self.providers, doubt)
 
     def _sweep(self, provider: str, units: Sequence[Unit]) -> AbstractContextManager[See]:
         return self.flows.sweeper.syncing(provider, units)

@@ -129,6 +129,7 @@ def _local(host: Host, key: str) -> Local:
         open_turn_seq=number,
         orphan_answer=len(turns) if newest == "answered" else 0,
         turn_unfinished=bool(opened) or newest in UNFINISHED,
+        observed=set(filter(host.observed, ("pr.review", "pr.address"))),
         posts={name.removeprefix(posts) for name in host.documents(posts)},
         covered=marks.covered(host, key),
         reviewed_head=marks.reviewed_head(host, key),

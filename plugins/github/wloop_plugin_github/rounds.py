@@ -48,7 +48,7 @@ def first(it: Situation) -> FirstRound:
             person(it.pull.author) not in trusted if trusted else stranger,
             "its author is not trusted",
         ),
-        (bool(it.local.reviewed_head) or "review" in it.local.workspaces, "a review has begun"),
+        (bool(it.local.reviewed_head), "a review has begun"),
     )
     return FirstRound.model_construct(
         due=not why_not,
@@ -60,7 +60,9 @@ def first(it: Situation) -> FirstRound:
 def review(it: Situation) -> ReviewRound:
     action, reason = _next_review(it)
     serial = it.local.serials.get("review", 0)
-    return ReviewRound.model_construct(action=action, reason=reason, serial=serial)
+    return ReviewRound.model_construct(
+        action=action, reason=reason, serial=serial, observed="pr.review" in it.local.observed
+    )
 
 
 def _next_review(it: Situation) -> tuple[Literal["", "follow-up", "complete"], str]:
@@ -95,6 +97,7 @@ def address(it: Situation) -> AddressRound:
         due=not why_not,
         reason=why_not or "; ".join(new),
         serial=it.local.serials.get("address", 0),
+        observed="pr.address" in it.local.observed,
     )
 
 

@@ -25,6 +25,8 @@ class Local:
     open_turn_seq: int = 0
     orphan_answer: int = 0
     turn_unfinished: bool = False
+    observed: Collection[str] = ()
+    """The roles whose workflows only observe."""
     posts: Collection[str] = ()
     covered: Collection[str] = ()
     serials: Mapping[str, int] = field(default_factory=dict)

@@ -124,7 +124,9 @@ def _compile(
         at = ["workflows", it.name, "only_when"]
         conditions["only_when"] = predicate(config.file, at, settings.only_when)
     withdraw = manifest.drafts.withdraw
-    withdraw_when = predicate(file, ["drafts", "withdraw", "when"], withdraw.when) if withdraw else None
+    withdraw_when = (
+        predicate(file, ["drafts", "withdraw", "when"], withdraw.when) if withdraw else None
+    )
     faults = list(_mark_faults(manifest, types))
     trigger = trigger_of(manifest.trigger, it.provider, faults)
     key = key_of(manifest, it.provider, types, faults)
