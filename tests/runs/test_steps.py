@@ -91,14 +91,13 @@ def test_a_crash_anywhere_in_a_run_neither_loses_nor_repeats_its_post(wloop, syn
                     raise Died
 
         with wloop.engine(synced.clock) as engine:
-            engine.syncer.sync("github")
+            unit = engine.providers.find(pull.url)
+            with engine.flows.sweeper.syncing("github", []) as see:
+                see(unit, engine.providers.read(unit))
         synced.crashing(commit, Died)
         synced.work(minutes=3)
         synced.work(minutes=3)
-        assert (len(pull.comments), notices(wloop)) == (1, ["sent"] * (count + 1)), wloop.sql(
-            "SELECT kind, data FROM wloop_events ORDER BY id DESC LIMIT 12"
-        )
-        pull.close()
+        assert (len(pull.comments), notices(wloop)) == (1, ["sent"] * (count + 1)), count
         if left[0] >= 0:
             break
     assert count > 5
