@@ -44,10 +44,11 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
             declared, problems = reload()
             assert problems == [str(home.config), "gates.toml", "plugins/github/defaults.toml"]
             assert declared.config.settings.turns.parallel == 7
-            assert "mine" in declared.profile.gates.names
+            assert "mine" in declared.profile.gates.kinds
             assert declared.profile.defaults.refusal == "Not now"
             assert "audit" in declared.profile.intents
-        assert declared.doubt == first.doubt == "there is a mistake in config.toml and gates.toml"
+        assert declared.doubt == "there is a mistake in config.toml and gates.toml"
+        assert old().rules_of(first.profile.intents["audit"], "").doubt == declared.doubt
         assert len(list((home.state / "owners").iterdir())) == 2
 
     wloop.write("config.toml", "turns.parallel = 3")
@@ -58,7 +59,7 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
 
     assert (declared.doubt, problems) == ("", ["intents/audit/intent.toml"])
     assert declared.config.settings.turns.parallel == 3
-    assert "mine" not in declared.profile.gates.names
+    assert "mine" not in declared.profile.gates.kinds
     assert ("audit" in declared.profile.intents, "review" in declared.profile.intents) == (0, 1)
     gc.collect()
     assert old() is None

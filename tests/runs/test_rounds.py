@@ -99,8 +99,8 @@ def test_a_unit_that_cannot_be_read_starts_nothing_until_it_can(wloop, synced, g
     synced.sweep()
     github.fail("*", "", 503, times=None)
 
-    for _ in range(5):
-        synced.work(minutes=12)
+    for _ in range(4):
+        synced.work(minutes=15)
 
     assert (synced.turns(), synced.plan()[0][1]) == ([], "blocked")
     github.heal()
