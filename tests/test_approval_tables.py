@@ -48,7 +48,7 @@ def policy(*rules, **table):
 def verdict(*policies, delivery=REPLY, words=3):
     tables = [(f"t{index}", each) for index, each in enumerate(policies)]
     facts = None if words is None else {"note.words": words}
-    return judge(tables, "note", delivery, "intent:reply", facts)
+    return judge(tables, "note", delivery, {"draft.proposer": "intent:reply"}, facts)
 
 
 def layers(*texts):
@@ -141,14 +141,14 @@ def test_the_bundled_gates_hold_every_draft():
     gates, problems = layers()
 
     assert (problems, verdict(gates.policy, delivery=REACTION).mode) == ([], "wait")
-    assert {"draft", "missing-record"} <= gates.names
+    assert {"draft", "missing-record"} <= gates.kinds.keys()
 
 
 def test_layers_merge_per_key():
     delay = 'approval = { mode = "delay", window = "5m" }\ngates.mine.kind = "step"'
     gates, problems = layers(delay, 'approval.window = "1h"\ngates.mine.label = "Mine"')
 
-    assert (problems, "mine" in gates.names) == ([], True)
+    assert (problems, "mine" in gates.kinds) == ([], True)
     assert verdict(gates.policy, delivery=REACTION).window == timedelta(hours=1)
     gates, problems = layers(delay, 'approval = { mode = "dry_run", rule = [] }')
     assert (problems, [each.mode for each in gates.policy.rules]) == ([], ["dry_run"])
@@ -159,7 +159,7 @@ def test_a_broken_layer_is_left_out_and_nothing_is_released(broken):
     gates, problems = layers('approval.mode = "send"', f'gates.mine.kind = "step"\n{broken}')
 
     assert [problem.line for problem in problems] == [2]
-    assert ("draft" in gates.names, "mine" in gates.names) == (True, False)
+    assert ("draft" in gates.kinds, "mine" in gates.kinds) == (True, False)
     assert verdict(gates.policy, delivery=REACTION).mode == "wait"
 
 

@@ -337,12 +337,13 @@ def test_a_hook_in_another_session_imports_nothing_heavy(wloop, session):
 def test_work_that_is_open_in_an_own_session_is_not_paid_for_again(wloop, pull, session):
     session.define('effects = ["turn.round_sent"]')
     turn = session.start()
-    noted = wloop.sql("select value from wloop_documents")
+    effects = "select value from wloop_documents where plugin = 'turns'"
+    noted = wloop.sql(effects)
     wloop.agent("end()")
 
     assert session.start()["id"] == turn["id"]
     assert "in a session of your own" in wloop.run("look", pull.url).line
-    assert wloop.sql("select value from wloop_documents") == noted != []
+    assert wloop.sql(effects) == noted != []
 
 
 def test_a_reply_holds_the_record_up_only_once(wloop, session):

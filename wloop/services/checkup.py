@@ -41,11 +41,13 @@ def _workflows(declared: Declared) -> Workflows:
 
 
 def workflow_standings(declared: Declared) -> dict[str, str]:
+    """Of those that a person has written or changed."""
     workflows = _workflows(declared)
     found = dict.fromkeys(workflows.problems, "disabled")
     for name, it in workflows.loaded.items():
         mood = ", switched off" if not it.enabled else ", observing" if it.observe else ""
-        found[name] = it.origin.replace("override", "bundled, overridden") + mood
+        if mood or it.origin != "bundled":
+            found[name] = it.origin.replace("override", "bundled, overridden") + mood
     return dict(sorted(found.items()))
 
 
