@@ -205,7 +205,7 @@ def test_the_stop_hook_blocks_once_and_then_the_turn_is_unrecorded(wloop, pull):
     turn = wloop.json("ask", pull.url, code=1)
 
     first, second = wloop.seen()["stops"]
-    assert ('"decision": "block"' in first, "turn_end" in first, second) == (True, True, "")
+    assert (json.loads(first)["decision"], "turn_end" in first, second) == ("block", True, "")
     assert (turn["state"], turn["gate"]) == ("unrecorded", "missing-record")
     wloop.agent("report(prompt=PROMPT); end(); report(stop=sh('wloop hook stop')['out'])")
     assert wloop.json("turn", "answer", pull.url, "Try harder")["gate"] is None
