@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 
 import jsonschema
 import pytest
 import tomli
 
+import wloop_plugin_github
 from wloop.lang.predicates import FactType, PredicateError, compile_predicate
 from wloop.profile.config import load_config
 from wloop.profile.layers import load_profile
@@ -14,6 +16,7 @@ from wloop.profile.schema import json_schema
 from wloop.profile.workflows.loading import load_workflows
 from wloop.services.declared import Declared
 
+BUNDLED = Path(wloop_plugin_github.__file__).parent / "profile"
 HEAD = 'summary = "Mine."\nprovider = "github"\nwhen = "pr.mine"\n'
 NOTIFY = '[[step]]\nuse = "notify.self"\ntext = "Hi."\n'
 registry = cache(lambda: Declared().registry)
@@ -147,6 +150,25 @@ def test_the_configs_table_is_laid_over_the_workflows_or_else_the_intents(wloop,
     assert modes(mine.turn_approval["review"]) == [("wait", None), ("delay", 300)]
     mine = load(text, config=table + "mode = 'wait'\nrule = []").loaded["mine"]
     assert modes(mine.approval) == [("wait", None)]
+
+
+def test_a_rule_for_plans_takes_away_none_for_drafts_nor_the_reverse(wloop, load):
+    rule = "[[{}gates.approval.rule]]\nwhen = '{}'\nmode = '{}'\n"
+    review = (BUNDLED / "intents/review/intent.toml").read_text()
+    wloop.write(
+        "profile/intents/review/intent.toml", review + rule.format("", "pr.mine", "dry_run")
+    )
+    config = rule.format("workflows.review-first-round.", 'gate.kind == "plan"', "wait")
+    config += rule.format("workflows.nudge-silent.", 'draft.delivery == "comment"', "send")
+
+    found = load(HEAD + NOTIFY, config=config).loaded
+
+    def modes(placed, kind):
+        return [rule.mode for rule in placed[1].rules if rule.covers(kind)]
+
+    assert modes(found["review-first-round"].turn_approval["review"], "draft") == ["dry_run"]
+    assert modes(found["review-first-round"].approval, "plan") == ["wait"]
+    assert modes(found["nudge-silent"].approval, "plan") == ["wait"]
 
 
 def test_a_persons_rule_for_drafts_leaves_plans_running(wloop):

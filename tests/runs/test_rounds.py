@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import wloop_plugin_github
+from tests.support.intents import write_ask
 from tests.support.pulls import CHANGE, REVIEW
 
 BUNDLED = Path(wloop_plugin_github.__file__).parent / "profile"
@@ -200,13 +201,13 @@ def test_the_config_is_laid_over_the_workflow_and_binds_a_turn_that_continues_it
     pull.add_comment("someone", "Meanwhile.")
     synced.sweep()
     assert [it[1] for it in synced.plan()] == ["waiting", "blocked"]
-    wloop.run("mute", pull.url, code=0)
+    wloop.run("plan", "dismiss", wloop.json("plan")[1]["id"], code=0)
 
     turn = wloop.json("turn", "answer", pull.url, "yes")
     synced.work()
 
     assert ([draft["state"] for draft in turn["drafts"]], pull.reviews) == (["dry_run"], [])
-    assert synced.runs() == ["done", "withdrawn"]
+    assert synced.runs() == ["done", "dismissed"]
     assert [notice["text"] for notice in wloop.json("status")["notices"]] == ["Over."]
 
 
@@ -236,3 +237,25 @@ def test_a_failure_before_the_turn_gets_three_tries_and_then_a_person(wloop, syn
     assert "turn.start failed" in wloop.run("plan", "apply", item["id"], code=1).err
     wloop.agent("end()")
     assert wloop.json("plan", "apply", item["id"])[0]["state"] == "done"
+
+
+def test_a_run_goes_on_with_its_turn_but_not_on_a_unit_that_is_muted(wloop, synced, repo):
+    write_ask(wloop, record='states = ["done"]')
+    step = '[[step]]\nuse = "turn.start"\nintent = "ask"\n'
+    synced.write(
+        "twice", f'when = "pr.mine"\n{step}[[step]]\nuse = "notify.self"\ntext = "On."\n{step}'
+    )
+    wloop.configure({"turns.per_day": 1})
+    pull = repo.open_pull(CHANGE, author="reviewer")
+    wloop.agent("sys.exit(3)")
+    synced.sweep()
+    assert "twice failed" in wloop.json("status")["rows"][0]["reason"]
+
+    wloop.agent("end()")
+    wloop.run("turn", "continue", pull.url, code=0)
+    synced.work()
+    assert (len(wloop.json("status")["notices"]), synced.plan()[0][1]) == (1, "blocked")
+    wloop.run("mute", pull.url, code=0)
+    synced.work(days=2)
+
+    assert (synced.runs(), len(synced.turns())) == (["withdrawn"], 2)

@@ -93,7 +93,7 @@ def test_a_crash_anywhere_in_a_run_neither_loses_nor_repeats_its_post(wloop, syn
         with wloop.engine(synced.clock) as engine:
             unit = engine.providers.find(pull.url)
             with engine.flows.sweeper.syncing("github", []) as see:
-                see(unit, engine.providers.read(unit))
+                see(unit, engine.providers.read(unit), True)
         synced.crashing(commit, Died)
         synced.work(minutes=3)
         synced.work(minutes=3)
@@ -194,3 +194,18 @@ def test_a_schedule_catches_up_once_and_not_when_it_is_new(wloop, synced, repo):
     assert notices(wloop) == ["hi"]
     synced.work(hours=1)
     assert notices(wloop) == ["hi", "hi"]
+
+
+def test_a_schedule_with_little_room_comes_round_to_every_unit(wloop, synced, repo):
+    for number in (1, 2):
+        repo.open_pull(CHANGE, author="reviewer", number=number)
+    slug = NOTIFY.format("{{.Unit}}")
+    synced.write(
+        "daily", f'when = "true"\ntrigger.schedule = "0 9 * * *"\nlimits.per_run = 1\n{slug}'
+    )
+    synced.sweep()
+
+    for _ in range(2):
+        synced.work(days=1)
+
+    assert sorted(notices(wloop)) == ["github:acme/api#1", "github:acme/api#2"]

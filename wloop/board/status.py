@@ -131,13 +131,16 @@ def _decisions(store: Store) -> Iterator[Line]:
     for draft in store.rows(waiting.where(drafts.c.state == "held", ended)):
         reason = f"a {draft.delivery} is drafted"
         if draft.due_at:
-            reason += f", and a rule sends it at {draft.due_at.astimezone():%H:%M:%S}"
+            reason += f", and its window ends at {draft.due_at.astimezone():%H:%M:%S}"
         yield line(draft.unit, "approval", reason, f"outbox approve {draft.id}")
 
 
 def _of_runs(store: Store, items: Sequence[Item]) -> Iterator[Line]:
-    for item in (*(each for each in items if each.needs_person), *rounds.failed_lately(store)):
-        failed = item.state == "failed"
+    for item in (
+        *(each for each in items if each.needs_person or each.broken),
+        *rounds.failed_lately(store),
+    ):
+        failed = not item.needs_person
         yield Line(
             id=item.unit,
             state="needs_you",

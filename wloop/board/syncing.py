@@ -18,7 +18,8 @@ REMEMBERED_EVENTS = 5_000
 GIVE_UP_AFTER = 5
 """Failures in a row, after which the service rather than a unit is taken to be at fault."""
 
-See = Callable[[Unit, Reading], None]
+See = Callable[[Unit, Reading, bool], None]
+"""Takes a unit that was just read, and whether it is still tracked."""
 
 
 @dataclass(kw_only=True)
@@ -94,7 +95,7 @@ class Syncer:
                     synced.units += 1
                     with claim.write():
                         synced.events += self._note(unit, reading, unit in listed)
-                        see(unit, reading)
+                        see(unit, reading, self.inventory.tracking(unit).tracked)
                 done.add(unit)
 
     def _note(self, unit: Unit, reading: Reading, listed: bool) -> int:

@@ -22,6 +22,8 @@ class Rules:
     providers: Providers
     doubt: str = ""
     """Why the tables may not be what the person means now."""
+    halted: Callable[[Unit, Reading], str] = lambda unit, reading: ""
+    """Why nothing may go out on a unit unattended."""
 
     def admit(self, draft: Draft, reading: Reading) -> Draft:
         """Call it in the proposal's transaction, so that a dry run is never `held`."""
@@ -51,7 +53,7 @@ class Rules:
 
     def verdict(self, draft: Draft, reading: Reading | None, doubt: str) -> Verdict:
         """A group goes only as readily as its most guarded member."""
-        doubt = doubt or self.doubt
+        doubt = doubt or self.doubt or (self.halted(draft.target, reading) if reading else "")
         if any(each.turn != draft.turn for each in draft.members):
             doubt = doubt or "a draft of an earlier turn goes with it"
         if self._follows_a_refusal(draft):

@@ -79,7 +79,7 @@ def _rules(tables: Tables, provider: str, kind: str) -> Iterator[tuple[str, Rule
     for table, policy in tables:
         for rule in policy.rules:
             if rule.covers(kind) and rule.provider in ("", provider):
-                yield f"{table}.{rule.key}", rule
+                yield f"{rule.table or table}.{rule.key}", rule
 
 
 def _names(rule: Rule, delivery: Delivery) -> bool:

@@ -60,6 +60,8 @@ class Rule:
     when: Predicate | None = None
     provider: str = ""
     """The one whose facts it reads, and to whose units alone it applies."""
+    table: str = ""
+    """Where it was written, if that is not in its policy's own table."""
 
     @property
     def on_drafts(self) -> bool:

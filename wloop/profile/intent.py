@@ -54,6 +54,10 @@ class Intent:
         return self.manifest.builds is not None
 
     @property
+    def approval(self) -> tuple[str, Policy]:
+        return f"intents/{self.name}/intent.toml:gates.approval", self.policy
+
+    @property
     def has_row(self) -> bool:
         return self.manifest.action is not None and not self.taken_over
 

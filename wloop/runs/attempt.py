@@ -10,7 +10,7 @@ from wloop.profile.workflows.design import Node
 from wloop.profile.workflows.workflow import Workflow
 from wloop.runs.graph import Graph
 from wloop.runs.limits import Blocked, Limits, Moot, NeedsPerson
-from wloop.runs.matching import Match, Matcher, names_an_end
+from wloop.runs.matching import Match, Matcher
 from wloop.runs.rows import Run, StepRow
 from wloop.turns.job import Progress
 from wloop.turns.pauses import Pauses, scopes_of
@@ -66,8 +66,8 @@ class Attempt:
         )
         if not run.began_at:
             self._may_begin(match)
-        elif not (reading.open or names_an_end(match.workflow, match.cause)):
-            raise Moot("moot", "it has ended")
+        elif why := self.matcher.left_alone(match.workflow, run.target, reading, match.cause):
+            raise Moot("moot", why)
         self.pauses.check(*scopes_of(run.target, reading))
         return match
 

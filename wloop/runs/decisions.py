@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from wloop.api import Refused
+from wloop.api import Reading, Refused
+from wloop.profile.approval import RELEASING
 from wloop.runs.graph import Graph
 from wloop.runs.items import Item
 from wloop.runs.matching import Match
 from wloop.runs.planning import Planner
 from wloop.runs.rows import OPEN, Run, Runs
+from wloop.store.database import Row
+from wloop.store.schema import gates
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,12 @@ class Decisions:
         runs = self.runs
         with runs.store.write():
             run = self._open(item, match)
-            gates = runs.open_gates(run=run.id)
+            waits = runs.open_gates(run=run.id)
             # Approving what a gate shows says nothing about what the later steps may spend.
-            if not gates or any(gate.kind == "plan" for gate in gates):
+            if not waits or any(gate.kind == "plan" for gate in waits):
                 runs.change(run, applied_by=actor)
             runs.log(run, "applied", actor, None)
-            for gate in gates:
+            for gate in waits:
                 self.graph.release(runs.get(run.id), gate, actor)
             for row in runs.steps(run.id).values():
                 if row.state in ("ready", "blocked"):
@@ -37,21 +40,31 @@ class Decisions:
         """It is not planned again until its key changes."""
         with self.runs.store.write():
             run, why = self._open(item, match), reason or f"dismissed by {actor}"
-            gates = [gate for gate in self.runs.open_gates(run=run.id) if gate.kind == "step"]
-            for gate in gates:
+            waits = [gate for gate in self.runs.open_gates(run=run.id) if gate.kind == "step"]
+            for gate in waits:
                 self.graph.refuse(run, gate, actor, why)
-            for row in () if gates else self.runs.attempts(run=run.id, state="running"):
+            for row in () if waits else self.runs.attempts(run=run.id, state="running"):
                 hint = f"; `wloop turn stop {row.turn}` ends its turn" if row.turn else ""
                 raise Refused("running", f"run {run.id} is running{hint}")
-            if not gates:
+            if not waits:
                 self.graph.end(run, "dismissed", actor, why)
             return self.runs.get(run.id)
 
-    def window_ended(self, gate_id: str) -> None:
+    def window_ended(self, gate: Row, reading: Reading | None) -> None:
+        """A step's gate is judged again by `reading`. A plan's is, before its first step."""
+        run, matcher, rule = self.runs.get(gate.run), self.planner.matcher, gate.asks["rule"]
+        if reading:
+            workflow, rule = matcher.workflows.loaded.get(run.name), ""
+            match = workflow and matcher.match(workflow, run.target, reading, run.input["cause"])
+            if match and (verdict := matcher.verdict(match, "step", gate.name)).mode in RELEASING:
+                rule = verdict.rule
         with self.runs.store.write():
-            for gate in self.runs.open_gates(id=gate_id):
-                if gate.due_at and gate.due_at <= self.runs.store.clock.now():
-                    self.graph.release(self.runs.get(gate.run), gate, f"rule:{gate.asks['rule']}")
+            for unchanged in self.runs.open_gates(id=gate.id, due_at=gate.due_at):
+                if rule:
+                    self.graph.release(run, unchanged, f"rule:{rule}")
+                else:
+                    self.runs.store.update(gates, {"id": gate.id}, due_at=None)
+                    self.runs.log(run, "asked", "wloop", f"no rule opens {gate.name} any more")
 
     def _open(self, item: Item, match: Match | None) -> Run:
         if match is None:

@@ -65,6 +65,7 @@ def item_of(runs: Runs, run: Run) -> Item:
         state="run" if row.state == "ready" else row.state,
         reason=row.note or (f"turn {row.turn}" if row.turn else ""),
         capped=row.state == "blocked" and (row.result or {}).get("code") == "capped",
+        broken=bool((row.result or {}).get("broke_off")),
     )
 
 

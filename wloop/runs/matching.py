@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from wloop.api import Reading, Tracking, Unit
+from wloop.api import Reading, Unit
 from wloop.lang.predicates import EvaluationError
 from wloop.outbox.drafts import digest
 from wloop.outbox.verdicts import Tables, Verdict, judge_gate
@@ -48,14 +48,13 @@ class Matcher:
     runs: Runs
     workflows: Workflows
     settings: Settings
-    tracking: Callable[[Unit], Tracking]
     brief: Callable[[Unit, Reading], Mapping[str, object]]
     tables_of: Callable[[str], Tables]
     """By workflow."""
 
     def match(self, workflow: Workflow, unit: Unit, reading: Reading, cause: Cause) -> Match:
         facts = self.facts(workflow, unit, reading, cause)
-        why_not = _failing(workflow, facts) or self._left_alone(workflow, unit, reading, cause)
+        why_not = _failing(workflow, facts) or self.left_alone(workflow, unit, reading, cause)
         return Match(workflow=workflow, unit=unit, cause=cause, facts=facts, why_not=why_not)
 
     def facts(
@@ -92,10 +91,10 @@ class Matcher:
         tables = self.tables_of(match.workflow.name)
         return judge_gate(tables, match.unit.provider, kind, name, match.facts)
 
-    def _left_alone(self, workflow: Workflow, unit: Unit, reading: Reading, cause: Cause) -> str:
+    def left_alone(self, workflow: Workflow, unit: Unit, reading: Reading, cause: Cause) -> str:
         if not (reading.open or names_an_end(workflow, cause)):
             return "it has ended"
-        return "it is muted" if self.tracking(unit).muted else ""
+        return self.runs.shunned(unit)
 
     def _mark(self, unit: Unit, workflow: str, name: str) -> object:
         settled = runs.c.state.in_(("done", "dismissed"))

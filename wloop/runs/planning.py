@@ -25,23 +25,40 @@ class Planner:
     def sweep(
         self, unit: Unit, reading: Reading, backlog: bool, room: Callable[[Workflow], bool]
     ) -> None:
-        """`room` says whether this sweep may plan one more run of a workflow."""
-        with self.runs.store.write():
+        """`room` says whether this sweep may plan one more run. A workflow fails alone."""
+        store = self.runs.store
+        with store.write() as connection:
             unbegun = self.runs.find(UNBEGUN, unit=str(unit))
             for workflow in self.matcher.workflows.on(unit.provider):
-                kept = [
-                    it for it in unbegun if it.name == workflow.name and self._keep(it, reading)
-                ]
-                if workflow.withdraw_when:
-                    self._withdraw_drafts(workflow, unit, reading)
-                if kept or workflow.observe or workflow.trigger.kind != "sweep":
-                    continue
-                match = self.matcher.match(workflow, unit, reading, {})
-                if match.why_not or self.matcher.spent_by(match):
-                    continue
-                held = backlog or any(it.input["backlog"] for it in self.matcher.earlier(match))
-                if held or room(workflow):
-                    self.plan(match, backlog=held)
+                ours = [run for run in unbegun if run.name == workflow.name]
+                try:
+                    with connection.begin_nested():
+                        self._sweep(workflow, ours, unit, reading, backlog, room)
+                except Exception as error:
+                    store.log(
+                        "workflow.failed", workflow.name, str(unit), "wloop", note=repr(error)
+                    )
+
+    def _sweep(
+        self,
+        workflow: Workflow,
+        unbegun: list[Run],
+        unit: Unit,
+        reading: Reading,
+        backlog: bool,
+        room: Callable[[Workflow], bool],
+    ) -> None:
+        kept = [run for run in unbegun if self._keep(run, reading)]
+        if workflow.withdraw_when:
+            self._withdraw_drafts(workflow, unit, reading)
+        if kept or workflow.observe or workflow.trigger.kind != "sweep":
+            return
+        match = self.matcher.match(workflow, unit, reading, {})
+        if match.why_not or self.matcher.spent_by(match):
+            return
+        held = backlog or any(it.input["backlog"] for it in self.matcher.earlier(match))
+        if held or room(workflow):
+            self.plan(match, backlog=held)
 
     def plan(self, match: Match, *, backlog: bool = False, ask: str = "") -> Run:
         """With `ask`, it waits for a person whatever the approval tables say, and says that."""

@@ -19,7 +19,7 @@ from wloop.jobs.links import unit_named
 from wloop.outbox.drafts import digest
 from wloop.profile.workflows.design import Design
 from wloop.store.database import Row, Store
-from wloop.store.schema import gates, runs, steps
+from wloop.store.schema import DROPPED, gates, runs, steps, units
 
 OPEN = ("backlog", "pending", "running")
 LIVE = ("ready", "blocked", "running", "waiting")
@@ -103,6 +103,13 @@ class Runs:
     def steps(self, run_id: str) -> dict[str, StepRow]:
         """The newest attempt of each step that has been reached."""
         return {row.step: row for row in self.attempts(run=run_id)}
+
+    def shunned(self, unit: Unit) -> str:
+        """Why the person wants no workflow on it, or nothing."""
+        query = sa.select(units.c.muted, units.c.tracked).filter_by(id=str(unit))
+        for muted, tracked in self.store.rows(query):
+            return "it is muted" if muted else "it is untracked" if tracked == DROPPED else ""
+        return ""
 
     def change(self, run: Run, **values: object) -> None:
         self.store.update(runs, {"id": run.id}, **values)

@@ -32,13 +32,16 @@ class Sweeper:
     @contextmanager
     def syncing(
         self, provider: str, found: Sequence[Unit]
-    ) -> Iterator[Callable[[Unit, Reading], None]]:
+    ) -> Iterator[Callable[[Unit, Reading, bool], None]]:
         """Gives what a sync calls for each unit that it has read."""
         store, room = self.planner.runs.store, room_in_one_sweep()
         now, backlog = store.clock.now(), self._backlog(provider, found)
         known, settled = dict(backlog["units"]), now > datetime.fromisoformat(backlog["until"])
 
-        def see(unit: Unit, reading: Reading) -> None:
+        def see(unit: Unit, reading: Reading, tracked: bool) -> None:
+            if reading.open and not tracked:
+                self.planner.graph.withdraw_unbegun("it has left the board", unit=str(unit))
+                return
             mark = self._fingerprint(unit, reading)
             first = known.pop(str(unit), "")
             if old := first is None or (first == mark and not settled):

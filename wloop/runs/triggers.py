@@ -15,7 +15,7 @@ from wloop.runs.matching import Match
 from wloop.runs.rows import UNBEGUN
 from wloop.runs.sweeping import Sweeper, room_in_one_sweep
 from wloop.store.database import Row, Store
-from wloop.store.schema import DROPPED, events, units
+from wloop.store.schema import events, runs
 from wloop.store.timers import Timer, Timers
 
 PREFIX = "workflow "
@@ -57,7 +57,14 @@ class Triggers:
         assert timer.due_at
         planner, room = self.sweeper.planner, room_in_one_sweep()
         cause = {"fired_at": timer.due_at.isoformat()}
-        for unit, reading in self.sweeper.known(workflow.provider.id):
+        query = sa.select(runs.c.unit, sa.func.max(runs.c.started_at)).group_by(runs.c.unit)
+        last = {
+            unit: at.timestamp()
+            for unit, at in self.store.rows(query.filter_by(name=workflow.name))
+        }
+        # Longest ago first, or `limits.per_run` would leave out the same units each time.
+        known = self.sweeper.known(workflow.provider.id)
+        for unit, reading in sorted(known, key=lambda each: last.get(str(each[0]), 0)):
             match = planner.matcher.match(workflow, unit, reading, cause)
             with self.store.write():
                 waiting = planner.runs.find(UNBEGUN, name=workflow.name, unit=str(unit))
@@ -84,7 +91,7 @@ class Triggers:
             return None
         if trigger.actors and _actor(event, bool(chain)) not in trigger.actors:
             return None
-        if self.store.rows(sa.select(units.c.id).filter_by(id=event.unit, tracked=DROPPED)):
+        if self.sweeper.planner.runs.shunned(unit):
             return None
         told = {"kind": event.kind.removeprefix(f"{unit.provider}."), "key": event.subject}
         cause = {"event": told | {"id": event.id, "data": _data(event.data)}, "chain": chain}
@@ -105,11 +112,11 @@ class Triggers:
         return all(each.state == "withdrawn" and not each.began_at for each in earlier)
 
     def _chain(self, event: Row) -> list[str]:
-        runs = self.sweeper.planner.runs
+        rows = self.sweeper.planner.runs
         # What an agent does is logged by its turn's endpoint, which knows the turn alone.
-        of_turn = runs.attempts(turn=event.data.get("turn") or event.subject)
+        of_turn = rows.attempts(turn=event.data.get("turn") or event.subject)
         run_id = event.run or (of_turn[0].run if of_turn and not _by_person(event) else None)
-        run = runs.get(run_id) if run_id else None
+        run = rows.get(run_id) if run_id else None
         return [*run.input["cause"].get("chain", ()), run.name] if run else []
 
     def _events(self, workflow: Workflow, timer: Timer, limit: int) -> list[Row]:

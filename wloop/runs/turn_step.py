@@ -12,7 +12,7 @@ from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile
 from wloop.profile.workflows.steps import TurnStart
 from wloop.runs.attempt import Attempt
-from wloop.runs.limits import Blocked, NeedsPerson
+from wloop.runs.limits import FAILED, Blocked, NeedsPerson
 from wloop.runs.matching import plain
 from wloop.turns.history import FINISHED, Turn, Turns
 from wloop.turns.requests import Request, Watcher
@@ -89,12 +89,21 @@ class TurnStep:
         if turn.state in FINISHED:
             self._retire_older_drafts(turn, attempt.actor)
         note = f"turn {turn.id} {turn.state}: {turn.summary}".removesuffix(": ")
-        if turn.state in UNDER_WAY or turn.gate:
+        broke_off = self._may_be_continued(attempt, turn)
+        if turn.state in UNDER_WAY or turn.gate or broke_off:
             with attempt.claim.write():
                 attempt.expect_unchanged()
-                attempt.graph.schedule(attempt.row, "waiting", None, note)
+                attempt.graph.schedule(
+                    attempt.row, "waiting", None, note, result={"broke_off": broke_off}
+                )
         else:
             attempt.finish(note, STEP_STATES.get(turn.state, "failed"))
+
+    def _may_be_continued(self, attempt: Attempt, turn: Turn) -> bool:
+        """With no step to follow, there is nothing to keep the run open for."""
+        needed = any(attempt.node.id in node.needs for node in attempt.run.graph.steps)
+        newest = needed and self._alike(attempt.run.unit, turn.intent, turn.role)[0].id == turn.id
+        return newest and turn.state in FAILED and not turn.gate
 
     def _retire_older_drafts(self, turn: Turn, actor: str) -> None:
         """A stale draft of a workflow's gives way to the one that was written for the new state."""

@@ -19,6 +19,8 @@ from wloop.store.schema import events, steps
 from wloop.turns.job import Progress
 from wloop.turns.pauses import Paused, Pauses
 
+BY_INTENT = ("refused", "owner_only")
+"""The codes with which an intent turns a unit down."""
 UNBLOCKING = (
     *("turn.ended", "turn.dismissed", "turn.replaced", "gate.resolved"),
     *("draft.sent", "draft.discarded", "draft.withdrawn"),
@@ -91,10 +93,8 @@ class Worker:
         why = str(error) if isinstance(error, Refused | OSError) else repr(error)
         code = error.code if isinstance(error, Refused) else "failed"
         with attempt.claim.write():
-            run, row = (
-                self.runs.get(attempt.run.id),
-                self.runs.steps(attempt.run.id)[attempt.row.step],
-            )
+            run = self.runs.get(attempt.run.id)
+            row = self.runs.steps(run.id)[attempt.row.step]
             unread = attempt.match is None and row.state != "running" and code != "failed"
             if row.state not in LIVE:
                 return
@@ -102,9 +102,16 @@ class Worker:
                 self.graph.finish(row, "failed", why)
             elif isinstance(error, Moot) or (unread and code == "not_found"):
                 self.graph.finish(row, "withdrawn", why)
+            elif code in BY_INTENT and run.began_at:
+                # One that has not begun waits, since the next sweep would only plan it again.
+                self.graph.finish(row, "withdrawn", why)
             elif isinstance(error, NeedsPerson):
                 self.graph.ask(run, row, why)
-            elif unread or isinstance(error, Blocked | Paused | Busy | Throttled):
+            elif (
+                unread
+                or code in BY_INTENT
+                or isinstance(error, Blocked | Paused | Busy | Throttled)
+            ):
                 if why != row.note:
                     self.runs.log(run, "blocked", "wloop", why)
                 self.graph.schedule(row, "blocked", self._later(error), why, result={"code": code})
@@ -114,7 +121,9 @@ class Worker:
     def _later(self, error: Exception) -> datetime:
         """Sooner than `until`, since the config or the workflow may be changed meanwhile."""
         now, sweep = self.runs.store.clock.now(), self.matcher.settings.sweep
-        soon = now + (sweep.slow if getattr(error, "code", "") == "guard" else sweep.fast)
+        soon = now + (
+            sweep.slow if getattr(error, "code", "") in ("guard", *BY_INTENT) else sweep.fast
+        )
         until = error.until if isinstance(error, Blocked | Throttled) else None
         return min(soon, until) if until and until > now else soon
 

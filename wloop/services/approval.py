@@ -16,13 +16,13 @@ def tables_for(declared: Declared, intent: Intent | None, workflow: str) -> Tabl
     """
     profile = declared.profile
     loaded = declared.workflows.loaded.get(workflow) if workflow else None
+    loaded = loaded if loaded and loaded.enabled else None
     if intent is None:
         own = loaded.approval if loaded else ("", HOLD_ALL)
     elif problems_behind(declared, intent) or (workflow and not loaded):
         own = ("", HOLD_ALL)
     else:
-        own = (f"intents/{intent.name}/intent.toml:gates.approval", intent.policy)
-        own = loaded.turn_approval.get(intent.name, own) if loaded else own
+        own = (loaded.turn_approval if loaded else {}).get(intent.name, intent.approval)
     broken = any(name.endswith("gates.toml") for name in profile.problems)
     return [own, ("gates.toml:approval", HOLD_ALL if broken else profile.gates.policy)]
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from wloop.api import Refused
+from wloop.api import Reading, Refused
 from wloop.jobs.due import Due
+from wloop.jobs.links import unit_named
 from wloop.outbox.drafts import Draft
 from wloop.outbox.verdicts import Verdict
 from wloop.outbox.windows import Windows, length
@@ -28,11 +29,15 @@ def window_ended(engine: "Engine", gate_id: str) -> None:
     for gate in windows.open(id=gate_id):
         if gate.due_at > engine.store.clock.now():
             return
-        if gate.run:
-            engine.flows.decisions.window_ended(gate.id)
+        if gate.kind == "plan":
+            engine.flows.decisions.window_ended(gate, None)
+        elif (reading := _read_unless_halted(engine, gate)) is None:
+            return
+        elif gate.run:
+            engine.flows.decisions.window_ended(gate, reading)
         elif (held := engine.drafts.behind(gate.id)) and held[0].state == "held":
             with engine.store.causing(_run_of(engine, held[0])):
-                _release(engine, gate, held[0])
+                _release(engine, gate, held[0], reading)
         else:
             engine.store.update(gates, {"id": gate.id}, due_at=None)
 
@@ -43,7 +48,17 @@ def unsent(engine: "Engine") -> list[Due]:
         approval = sa.select(gates.c.decided_at).filter_by(id=draft.gate, state="approved")
         at = now if draft.state == "queued" else draft.updated_at + BETWEEN_TRIES
         meant = engine.store.rows(approval.where(gates.c.decided_at > max(at, now) - STILL_MEANT))
-        if meant and draft.members[0].id == draft.id and not engine.claims.held(draft.subject):
+        # Which repository a unit is in takes a read to tell, so any one's pause counts.
+        repos = [it.scope for it in engine.pauses.current() if it.scope.startswith("repo:")]
+        halted = engine.pauses.over(f"unit:{draft.unit}", *repos) or engine.runs.shunned(
+            draft.target
+        )
+        if (
+            meant
+            and not halted
+            and draft.members[0].id == draft.id
+            and not engine.claims.held(draft.subject)
+        ):
             found.append(Due("unsent", draft.id, at))
     return found
 
@@ -53,17 +68,23 @@ def go_on(engine: "Engine", draft_id: str) -> None:
         engine.outbox.retry(engine.drafts.get(draft_id), "wloop", tell=_silent)
 
 
-def _release(engine: "Engine", gate: Row, draft: Draft) -> None:
-    """The rules are asked again, since they, the unit and the turn's story may have changed."""
+def _read_unless_halted(engine: "Engine", gate: Row) -> Reading | None:
+    """If that cannot be, the window starts again."""
+    unit = unit_named(gate.subject)
     try:
         if engine.declared.doubt:
             raise Refused("doubt", engine.declared.doubt)
-        engine.pauses.check(f"unit:{draft.unit}")
-        reading = engine.providers.read(draft.target)
-        engine.pauses.check(*scopes_of(draft.target, reading))
+        engine.pauses.check(f"unit:{unit}")
+        reading = engine.providers.read(unit)
+        engine.pauses.check(*scopes_of(unit, reading))
     except Refused as error:
         Windows(engine.store).restart(gate, str(error))
-        return
+        return None
+    return reading
+
+
+def _release(engine: "Engine", gate: Row, draft: Draft, reading: Reading) -> None:
+    """The rules are asked again, since they, the unit and the turn's story may have changed."""
     if draft.turn:
         turn = engine.turns.get(draft.turn)
         intent = engine.declared.profile.intents.get(turn.intent or "")

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import sqlalchemy as sa
 
-from wloop.api import Refused, Unit
+from wloop.api import Reading, Refused, Unit
 from wloop.board.inventory import Inventory
 from wloop.board.syncing import See, Syncer
 from wloop.jobs.claims import Claims
@@ -33,7 +34,7 @@ from wloop.turns.crews import Crews
 from wloop.turns.execution import Executor
 from wloop.turns.history import Turn, Turns
 from wloop.turns.intake import Intakes
-from wloop.turns.pauses import Pauses
+from wloop.turns.pauses import Pauses, scopes_of
 from wloop.turns.placing import Placer
 from wloop.turns.planning import Planner
 from wloop.turns.processes.confinement import choose
@@ -131,7 +132,11 @@ class Engine:
                 "" if intent.name in declared.profile.intents else "its intent is gone"
             )
             intent = declared.profile.intents.get(intent.name, intent)
-        return Rules(tables_for(declared, intent, workflow), self.outbox, self.providers, doubt)
+        rules = Rules(tables_for(declared, intent, workflow), self.outbox, self.providers, doubt)
+        return replace(rules, halted=self._halted) if workflow else rules
+
+    def _halted(self, unit: Unit, reading: Reading) -> str:
+        return str(self.pauses.over(*scopes_of(unit, reading)) or self.runs.shunned(unit))
 
     def _sweep(self, provider: str, units: Sequence[Unit]) -> AbstractContextManager[See]:
         return self.flows.sweeper.syncing(provider, units)

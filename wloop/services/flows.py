@@ -37,9 +37,7 @@ class Flows:
         declared, store, runs = engine.declared, engine.store, engine.runs
         settings, profile, graph = declared.config.settings, declared.profile, Graph(runs)
         tables = partial(tables_for, declared, None)
-        self.matcher = matcher = Matcher(
-            runs, declared.workflows, settings, engine.inventory.tracking, self._brief, tables
-        )
+        self.matcher = matcher = Matcher(runs, declared.workflows, settings, self._brief, tables)
         planner = Planner(runs, graph, matcher, engine.outbox)
         self.sweeper = Sweeper(planner, engine.providers)
         self.triggers = Triggers(store, self.sweeper)

@@ -48,9 +48,11 @@ class Pauses:
         return [Pause(**row._asdict()) for row in self._store.rows(query)]
 
     def check(self, *scopes: str) -> None:
-        for pause in self.current():
-            if pause.scope in (EVERYTHING, *scopes):
-                raise Paused("paused", f"{pause}; to go on, run: wloop resume{pause.arguments}")
+        if pause := self.over(*scopes):
+            raise Paused("paused", f"{pause}; to go on, run: wloop resume{pause.arguments}")
+
+    def over(self, *scopes: str) -> Pause | None:
+        return next((it for it in self.current() if it.scope in (EVERYTHING, *scopes)), None)
 
     def add(self, scope: str, actor: str, reason: str, until: datetime | None = None) -> None:
         """A pause that is in force is not announced again, nor shortened."""

@@ -1,14 +1,17 @@
 """A workflow's approval table, with config.toml's laid over it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from wloop.api import Provider
 from wloop.lang.problems import Problem
 from wloop.lang.toml import TomlFile
-from wloop.profile.approval import Approval, compile_approval
+from wloop.profile.approval import Approval, Policy, Rule, compile_approval
 from wloop.profile.intent import Intent
 from wloop.profile.workflows.workflow import Placed
 from wloop.registry import Registry
+
+KINDS = ("draft", "plan", "step")
 
 
 def policies(
@@ -22,29 +25,35 @@ def policies(
 ) -> tuple[Placed, dict[str, Placed]]:
     """That of its own gates and drafts, and those of its turns' drafts by intent."""
     (file, table), (config, over) = own, configured
-    table = table or Approval()
-    policy, faults = compile_approval(table, [provider], registry, any_kind=True)
+    policy, faults = compile_approval(table or Approval(), [provider], registry, any_kind=True)
     problems += [file.problem(["gates", "approval", *keys], text) for keys, text in faults]
     names_drafts = any(rule.covers("draft") for rule in policy.rules)
     placed = (f"workflows/{name}/workflow.toml:gates.approval", policy)
     if over is None or faults:
         return placed, {intent.name: placed for intent in intents if names_drafts}
 
-    def laid_over(below: Approval, providers: Sequence[Provider]) -> Placed:
-        given = {key: getattr(over, key) for key in over.model_fields_set}
-        # The lower window belonged to the mode that this one replaces.
-        given = ({"window": None} if over.mode not in (None, "delay") else {}) | given
-        merged, found = compile_approval(
-            below.model_copy(update=given), providers, registry, any_kind=True
-        )
+    def laid_over(place: str, below: Policy) -> Placed:
+        lower = [replace(rule, table=place) for rule in below.rules]
+        default = [rule for rule in lower if rule.when is None]
+        merged = over
+        if default and default[0].mode == "delay" == (over.mode or (over.window and "delay")):
+            window = default[0].window if over.window is None else over.window
+            merged = over.model_copy(update={"mode": "delay", "window": window})
+        upper, found = compile_approval(merged, [provider], registry, any_kind=True)
         at = ["workflows", name, "gates", "approval"]
         problems.extend(config.problem([*at, *keys], text) for keys, text in found)
-        return f"config.toml:workflows.{name}.gates.approval", merged
+        rules = [rule for rule in upper.rules if rule.when]
+        cleared = "rule" in over.model_fields_set and not over.rule
+        rules += [] if cleared else _untouched([rule for rule in lower if rule.when], rules)
+        rules += [rule for rule in upper.rules if rule.when is None] or default
+        return f"config.toml:workflows.{name}.gates.approval", Policy(tuple(rules))
 
-    placed = laid_over(table, [provider])
-    return placed, {
-        intent.name: placed
-        if names_drafts
-        else laid_over(intent.manifest.gates.approval or Approval(), intent.providers)
-        for intent in intents
-    }
+    placed = laid_over(*placed)
+    return placed, {it.name: placed if names_drafts else laid_over(*it.approval) for it in intents}
+
+
+def _untouched(lower: Sequence[Rule], upper: Sequence[Rule]) -> list[Rule]:
+    """A rule for plans must not take away one that holds drafts back, nor the other way round."""
+    left = [kind for kind in KINDS if not any(rule.covers(kind) for rule in upper)]
+    kept = (rule for rule in lower if "draft" in left or not rule.covers("draft"))
+    return [rule for rule in kept if any(map(rule.covers, left))]
