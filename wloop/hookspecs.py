@@ -10,7 +10,7 @@ from pathlib import Path
 import pluggy
 from pydantic import BaseModel
 
-from wloop.api import Command, Driver, Effect, Program, Provider, Role, Step, Workspace
+from wloop.api import Command, Driver, Effect, Program, Provider, Role, Step, Tool, Workspace
 
 __all__ = ["Hooks", "hookimpl"]
 
@@ -52,6 +52,10 @@ class Hooks:
     @_hookspec
     def wloop_drivers(self) -> Sequence[Driver] | None:
         """The values of an agent's `driver`."""
+
+    @_hookspec
+    def wloop_tools(self) -> Sequence[Tool] | None:
+        """Tools for the agents of a provider's turns."""
 
     @_hookspec
     def wloop_programs(self) -> Sequence[Program] | None:

@@ -14,7 +14,18 @@ import importlib_metadata
 import pluggy
 from pydantic import BaseModel
 
-from wloop.api import Command, Driver, Effect, Program, Provider, Refused, Role, Step, Workspace
+from wloop.api import (
+    Command,
+    Driver,
+    Effect,
+    Program,
+    Provider,
+    Refused,
+    Role,
+    Step,
+    Tool,
+    Workspace,
+)
 from wloop.api.facts import declared_facts
 from wloop.api.providers import prefix_of
 from wloop.hookspecs import Hooks
@@ -26,6 +37,7 @@ KINDS: Mapping[str, type] = {
     "effects": Effect,
     "steps": Step,
     "drivers": Driver,
+    "tools": Tool,
     "programs": Program,
     "commands": Command,
 }
@@ -67,6 +79,7 @@ class Registry:
         self.effects: dict[str, Effect] = {}
         self.steps: dict[str, Step] = {}
         self.drivers: dict[str, Driver] = {}
+        self.tools: dict[str, Tool] = {}
         self.programs: dict[str, Program] = {}
         self.commands: dict[str, Command] = {}
         self._owners = {
@@ -74,7 +87,7 @@ class Registry:
         }
 
     def owner(self, kind: str, name: str) -> str:
-        """The plugin that declared this provider, role, workspace, effect, step or program."""
+        """The plugin that declared this provider, role, workspace, effect, step, tool or program."""
         return self._owners[kind, name]
 
     def provider(self, provider_id: str) -> Provider:
@@ -182,6 +195,8 @@ def _name(item: Any) -> str:
 def _claims(declared: Mapping[str, list[Any]]) -> Iterator[tuple[str, str]]:
     for kind, items in declared.items():
         yield from ((kind.removesuffix("s"), _name(item)) for item in items)
+    # A program is a tool too, so the two share their names.
+    yield from (("program", tool.name) for tool in declared["tools"])
     for provider in declared["providers"]:
         if not provider.samples:
             raise Misfit(f"the provider {provider.id} has no samples")

@@ -3,13 +3,16 @@
 from wloop.api.agents import Agent, AgentJob, Driver, Exit, Spend
 from wloop.api.commands import Command, Terminal
 from wloop.api.deliveries import Delivery, Part, Payload, Post, Posted, Proposal, Publisher
+from wloop.api.doubles import Double
 from wloop.api.errors import Refused, Rejected, Throttled, UsageLimit
 from wloop.api.facts import Fact, Facts
 from wloop.api.host import Check, Host
+from wloop.api.items import Item
 from wloop.api.providers import (
     Capturer,
     Diagnoser,
     Forge,
+    Listener,
     Lister,
     Locator,
     Poller,
@@ -20,7 +23,7 @@ from wloop.api.providers import (
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
 from wloop.api.steps import Step, StepContext
 from wloop.api.times import weekday_time
-from wloop.api.turns import Effect, EffectContext, Program, Role, TurnContext, Workspace
+from wloop.api.turns import Effect, EffectContext, Program, Role, Tool, TurnContext, Workspace
 from wloop.api.units import Checkout, Event, Reading, Standing, Unit
 
 __all__ = [
@@ -33,6 +36,7 @@ __all__ = [
     "Command",
     "Delivery",
     "Diagnoser",
+    "Double",
     "Driver",
     "Effect",
     "EffectContext",
@@ -42,6 +46,8 @@ __all__ = [
     "Facts",
     "Forge",
     "Host",
+    "Item",
+    "Listener",
     "Lister",
     "Locator",
     "Part",
@@ -66,6 +72,7 @@ __all__ = [
     "StepContext",
     "Terminal",
     "Throttled",
+    "Tool",
     "Tracking",
     "TurnContext",
     "TurnView",

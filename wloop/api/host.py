@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, JsonValue
 
+from wloop.api.items import Item
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
 from wloop.api.units import Checkout, Reading, Unit
 
@@ -55,6 +56,12 @@ class Host(Hashable, Protocol):
 
     def attached(self, holder: Unit) -> Sequence[Unit]:
         """The units that it holds, in the order that they came."""
+
+    def holders(self, unit: Unit) -> Sequence[Unit]:
+        """The units that hold it."""
+
+    def items(self, unit: Unit | None = None) -> Sequence[Item]:
+        """Its items, oldest first. With no unit, the open ones of every unit."""
 
     def tracking(self, unit: Unit) -> Tracking:
         """Where the unit stands with the board."""

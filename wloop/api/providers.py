@@ -1,11 +1,15 @@
 """A source of units: its declaration, and the protocols of its connection."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
+from threading import Event
 from typing import Protocol, runtime_checkable
 
 from wloop.api.deliveries import Delivery
+from wloop.api.doubles import Double
 from wloop.api.facts import Facts
 from wloop.api.host import Check, Host
 from wloop.api.units import Checkout, Reading
@@ -57,6 +61,18 @@ class Receiver(Protocol):
 
         It uses no network. Raise `Refused`: with the code `bad_signature` if it is not the
         service's, and `no_webhooks` if none are set up.
+        """
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """A connection that keeps a line open while the daemon runs. It only makes a sync sooner."""
+
+    def listen(self, heard: Callable[[Sequence[str]], None], stop: Event) -> None:
+        """Call `heard` with the keys of units that have news, until `stop` is set.
+
+        It has a thread of its own and no deadline. If it raises, it is called again later; if it
+        returns, only after the next reload.
         """
 
 
@@ -114,6 +130,10 @@ class Provider:
     endings: Sequence[str] = ()
     """The facts and events that tell of a unit's end. Only a workflow that names one of them
     runs on a unit that has ended."""
+    sample_keys: Sequence[str] = ()
+    """Made-up keys, in any spelling that `parse_key` takes, for `wloop plugin check`."""
+    double: Callable[[Path], AbstractContextManager[Double]] | None = None
+    """Starts its test double, given an empty directory."""
 
 
 def prefix_of(provider: Provider) -> str:

@@ -1,8 +1,10 @@
-"""What a plugin adds to a turn: roles, workspaces, effects and programs."""
+"""What a plugin adds to a turn: roles, workspaces, effects, tools and programs."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from wloop.api.host import Host
 from wloop.api.units import Checkout, Reading, Unit
@@ -69,6 +71,18 @@ class Effect:
     on: Collection[Literal["turn", "draft"]]
     apply: Callable[[EffectContext], None]
     """Runs inside the store's transaction, so it uses the host's documents and no network."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """A read-only tool for the agents of a provider's turns. It runs in wloop's process."""
+
+    name: str
+    doc: str
+    provider: str
+    arguments: type[BaseModel]
+    run: Callable[[TurnContext, Any], str]
+    """Takes its `arguments` and returns a text, which the agent gets fenced as outside data."""
 
 
 @dataclass(frozen=True, kw_only=True)

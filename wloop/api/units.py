@@ -69,6 +69,10 @@ class Reading:
     standing: Standing = field(default_factory=Standing)
     events: Sequence[Event] = ()
     """What can be seen to have happened. Those of a unit's first sync are its past, not news."""
+    people: Mapping[str, str] = field(default_factory=dict)
+    """Those who take part, for its items: names by `PROVIDER:ID`, and the person's by `me`."""
+    mentions: Mapping[str, str] = field(default_factory=dict)
+    """By the same keys, how a draft's text calls on each, if not by name."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,10 @@ class Links:
             if connection.execute(removal).rowcount:
                 self._store.log("unit.detached", str(unit), str(holder), "wloop")
 
+    def holders_of(self, unit: Unit) -> list[Unit]:
+        query = sa.select(links.c.source).filter_by(target=str(unit)).distinct()
+        return [unit_named(row.source) for row in self._store.rows(query)]
+
     def held_by(self, holder: Unit, kind: Kind | None = None) -> list[Unit]:
         query = sa.select(links.c.target).filter_by(source=str(holder)).order_by(links.c.created_at)
         rows = self._store.rows(query.filter_by(kind=kind) if kind else query)

@@ -28,7 +28,9 @@ class Providers:
         self._connections: dict[str, Reader] = {}
 
     def host(
-        self, kind: Literal["provider", "role", "workspace", "effect", "step", "program"], name: str
+        self,
+        kind: Literal["provider", "role", "workspace", "effect", "step", "tool", "program"],
+        name: str,
     ) -> Host:
         """The host of the plugin that declared something."""
         return self._host_of(self.registry.owner(kind, name))

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from wloop.api import (
     Changes,
     Checkout,
+    Item,
     Reading,
     Refused,
     SessionView,
@@ -91,6 +92,12 @@ class PluginHost:
 
     def attached(self, holder: Unit) -> Sequence[Unit]:
         return self._engine.providers.links.held_by(holder)
+
+    def holders(self, unit: Unit) -> Sequence[Unit]:
+        return self._engine.providers.links.holders_of(unit)
+
+    def items(self, unit: Unit | None = None) -> Sequence[Item]:
+        return []
 
     def tracking(self, unit: Unit) -> Tracking:
         return self._engine.inventory.tracking(unit)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from wloop.api import Program, Refused
 from wloop.jobs.calls import call
+from wloop.lang.text import fence
 from wloop.lang.validation import not_one_of
 from wloop.outbox.payloads import parse
 from wloop.store.schema import turns
@@ -47,6 +48,11 @@ class Toolbox:
             if program.provider == it.context.unit.provider:
                 self.programs.append(program.name)
                 self.tools[program.name] = Tool(program.doc, Arguments, partial(self._run, program))
+        for tool in it.rules.providers.registry.tools.values():
+            if tool.provider == it.context.unit.provider:
+                self.tools[tool.name] = Tool(
+                    tool.doc, tool.arguments, partial(self._use, tool.name)
+                )
 
     def call(self, name: str, arguments: Json) -> Json:
         if name not in self.tools:
@@ -102,6 +108,13 @@ class Toolbox:
             unread = self.assignment.turns.gates.take(turns.c.id == self.assignment.turn)
         said = "\n\n".join(message.text for message in unread)
         return said and f"Before you stop, the person who started this turn says:\n\n{said}"
+
+    def _use(self, name: str, arguments: Json) -> Json:
+        providers = self.assignment.rules.providers
+        tool = providers.registry.tools[name]
+        given = parse(tool.arguments, arguments)
+        context = replace(self.assignment.context, host=providers.host("tool", name))
+        return {"output": fence(call(name, lambda: tool.run(context, given)), f"What {name} found")}
 
     def _run(self, program: Program, arguments: Json) -> Json:
         args = parse(Arguments, arguments).args
