@@ -87,7 +87,7 @@ class Registry:
         }
 
     def owner(self, kind: str, name: str) -> str:
-        """The plugin that declared this provider, role, workspace, effect, step, tool or program."""
+        """The plugin that declared this provider, role, workspace, effect, step or the like."""
         return self._owners[kind, name]
 
     def provider(self, provider_id: str) -> Provider:

@@ -13,6 +13,7 @@ from wloop.profile.home import Home
 from wloop.server import premises, web
 from wloop.server.engines import Engines
 from wloop.server.journal import Journal, Show
+from wloop.server.listening import Listeners
 from wloop.server.loading import Loaded, Loader
 from wloop.server.stopping import Signals, wind_down
 from wloop.server.watching import Survey, saves
@@ -46,6 +47,7 @@ class _Daemon:
         self._signals = Signals()
         self._journal = Journal(store, show)
         self._engines = Engines()
+        self._listeners = Listeners(self._engines, self._journal)
         self._problems: list[str] = []
 
     def run(self, loaded: Loaded, survey: Survey) -> int:
@@ -68,11 +70,13 @@ class _Daemon:
         ]
         for part in parts:
             part.start()
+        self._listeners.restart()
         while not (self._signals.count or (dead := [it for it in parts if not it.is_alive()])):
             with suppress(Empty):
                 self._signals.arrived.get(timeout=1)
             _leave_removed_directory()
         dispatcher.stop()
+        self._listeners.stop()
         status = 0 if self._signals.count else 1
 
         def busy() -> bool:
@@ -110,6 +114,7 @@ class _Daemon:
     def _reload(self) -> None:
         loaded = self._loader.load()
         self._engines.replace(loaded)
+        self._listeners.restart()
         self._report(loaded.problems)
         count = len(loaded.problems)
         note = f"{count or 'no'} problem{'' if count == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""When each provider is synced: every `sweep.fast`, and sooner after a webhook."""
+"""When each provider is synced: every `sweep.fast`, and sooner after a webhook or a listener."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -77,6 +77,12 @@ def receive(engine: "Engine", provider: str, headers: Mapping[str, str], body: b
 
     if not (keys := engine.providers.call(provider, ask)):
         return False
+    hasten(engine, provider, "webhook.received", keys)
+    return True
+
+
+def hasten(engine: "Engine", provider: str, event: str, keys: Sequence[str]) -> None:
+    """Store that the next sync is to come soon."""
     store, timers, name = engine.store, Timers(engine.store), f"webhook {provider}"
     with store.write():
         hook = timers.get(name)
@@ -84,5 +90,4 @@ def receive(engine: "Engine", provider: str, headers: Mapping[str, str], body: b
             answered = datetime.fromisoformat(hook.value["answered"]) if hook else AT_ONCE
             at = max(store.clock.now() + GATHER, answered + GAP)
             timers.set(name, at, {"answered": answered.isoformat(), "waits": True})
-            store.log("webhook.received", provider, None, provider, note=", ".join(keys[:5]))
-    return True
+            store.log(event, provider, None, provider, note=", ".join(keys[:5]))
