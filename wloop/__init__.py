@@ -1,6 +1,7 @@
 """Coding agents propose, a person approves, and it is published once.
 
-The public API is `wloop.hookimpl`, `wloop.api` and `wloop.hookspecs`. All else is private.
+The public API is `wloop.hookimpl`, `wloop.api`, `wloop.hookspecs` and, for tests, `wloop.testing`.
+All else is private.
 """
 
 TYPE_CHECKING = False

@@ -1,12 +1,5 @@
 import pytest
 
-from tests.support.flows import Flows
-
-
-@pytest.fixture
-def flows(wloop):
-    return Flows(wloop)
-
 
 @pytest.fixture
 def synced(flows, repo):

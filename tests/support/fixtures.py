@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.flows import Flows
 from tests.support.harness import Wloop
 from tests.support.pulls import BASE, CHANGE, REVIEW
 from tests.support.scripted_model import ScriptedModel
@@ -17,6 +18,11 @@ OPENCODE = "1.19.5"
 @pytest.fixture
 def wloop(tmp_path):
     return Wloop(tmp_path)
+
+
+@pytest.fixture
+def flows(wloop):
+    return Flows(wloop)
 
 
 @pytest.fixture

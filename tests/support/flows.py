@@ -1,32 +1,26 @@
-"""Does in the test's process what the daemon does, on a clock that can be moved on."""
+"""`wloop.testing.Flows`, with crashes, waking and a look at the rows."""
 
 from contextlib import suppress
-from datetime import timedelta
 
 import sqlalchemy as sa
 
-from tests.support.harness import SkippingClock
+from wloop import testing
 from wloop.services import unattended
 
 
-class Flows:
+class Flows(testing.Flows):
     def __init__(self, wloop):
-        self.wloop = wloop
-        self.clock = SkippingClock()
+        super().__init__(wloop)
+        self.wloop, self.clock = wloop, self._clock
 
     def write(self, name, text, provider="github"):
         head = f'summary = "The workflow {name}."\nprovider = "{provider}"\n'
         self.wloop.write(f"profile/workflows/{name}/workflow.toml", head + text)
 
-    def skip(self, **time):
-        self.clock.skipped += timedelta(**time)
-
     def sweep(self, provider="github", then=0):
         """Sync, let `then` seconds pass, and do all that is due."""
-        with self.wloop.engine(self.clock) as engine:
-            assert not engine.declared.workflows.problems
-            engine.flows.catch_up()
-            assert not engine.syncer.sync(provider).error
+        with self._engine() as engine:
+            self._sync(engine, provider)
             self.skip(seconds=then)
             self._work(engine)
 
@@ -57,11 +51,3 @@ class Flows:
         return [
             (it["workflow"], it["state"], it["reason"]) for it in self.wloop.json("plan", *args)
         ]
-
-    def _work(self, engine):
-        for _ in range(100):
-            due = [each for each in unattended.due(engine) if each.at <= self.clock.now()]
-            if not due:
-                return
-            unattended.perform(engine, due[0].kind, due[0].subject)
-        raise AssertionError(f"it never comes to rest: {due}")
