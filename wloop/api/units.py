@@ -38,6 +38,8 @@ class Event:
     key: str
     """Tells it from others of its kind. Each is logged once, however often it is told."""
     note: str = ""
+    fresh: bool = False
+    """It is news even at the unit's first sync, as when it is what brought the unit."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -104,7 +104,8 @@ class Syncer:
         with self.store.write():
             row = self.inventory.row(unit)
             assert row
-            seen = set(told if row.seen is None else row.seen)
+            past = [name for name, event in told.items() if not event.fresh]
+            seen = set(past if row.seen is None else row.seen)
             news = [event for name, event in told.items() if name not in seen]
             for event in news:
                 kind = f"{unit.provider}.{event.kind}"

@@ -1,8 +1,13 @@
 """The provider at run time."""
 
-from wloop.api import Host, Refused
+from functools import lru_cache
+
+from wloop.api import Host, Reading, Refused
+from wloop_plugin_slack import locating, threads
 from wloop_plugin_slack.client import Client
 from wloop_plugin_slack.credentials import find_token
+from wloop_plugin_slack.directory import Directory
+from wloop_plugin_slack.reading import reading_of
 from wloop_plugin_slack.settings import Settings
 
 
@@ -11,6 +16,7 @@ class Slack:
         self.host = host
         self.settings = host.config(Settings)
         self._client: Client | None = None
+        self._directory: Directory | None = None
 
     @property
     def client(self) -> Client:
@@ -19,3 +25,25 @@ class Slack:
                 raise Refused("no_token", "there is no Slack token; run: wloop slack login")
             self._client = Client(self.settings.api_url, token, self.host.now)
         return self._client
+
+    @property
+    def directory(self) -> Directory:
+        client = self.client
+        if self._directory is None or self._directory.client is not client:
+            self._directory = Directory(self.host, client)
+        return self._directory
+
+    def locate(self, address: str) -> str:
+        conversation, ts = locating.message_at(address)
+        return locating.key_of(self.directory, conversation, ts)
+
+    def read(self, key: str) -> Reading:
+        directory = self.directory
+        thread = threads.fetch_and_store(self.host, directory, key)
+        return reading_of(self.host, thread, directory.me)
+
+
+@lru_cache(maxsize=2)
+def connect(host: Host) -> Slack:
+    """A daemon has a new host after each reload, so the old ones are not kept."""
+    return Slack(host)

@@ -1,20 +1,21 @@
 """What the plugin declares."""
 
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
 from wloop import hookimpl
-from wloop.api import Delivery, Provider, Reading, Refused
+from wloop.api import Delivery, Provider
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.keys import parse_key
 from wloop_plugin_slack.payloads import Edit, Message, Reaction
 from wloop_plugin_slack.samples import SAMPLES
+from wloop_plugin_slack.settings import Settings
 
 
-class Threads:
-    def read(self, key: str) -> Reading:
-        raise Refused(
-            "unsupported",
-            "this version of wloop cannot read Slack threads; "
-            "intents for them load and can be checked, but do not run",
-        )
+def _later(module: str, name: str) -> Callable[..., Any]:
+    """A function that is imported on its first call, so that declaring needs no HTTP client."""
+    return lambda *args: getattr(import_module(f"{__package__}.{module}"), name)(*args)
 
 
 @hookimpl
@@ -30,9 +31,17 @@ def wloop_providers() -> list[Provider]:
         id="slack",
         noun="Slack thread",
         parse_key=parse_key,
-        connect=lambda _: Threads(),
+        connect=_later("connection", "connect"),
         samples=SAMPLES,
         facts=ThreadFacts,
         deliveries=deliveries,
+        events=("message", "mention", "reaction"),
+        endings=("slack.ended",),
+        sample_keys=("T01/C024/1790000000.000100", "t01/d031/1790086400.000300"),
     )
     return [slack]
+
+
+@hookimpl
+def wloop_config() -> type[Settings]:
+    return Settings

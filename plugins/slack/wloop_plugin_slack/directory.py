@@ -1,0 +1,98 @@
+"""Who the token belongs to, and what people and conversations are called."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from wloop.api import Host
+from wloop_plugin_slack.client import Client, Json, SlackSaidNo
+
+KEPT_FOR = timedelta(days=1)
+MAX_NAME = 80
+
+
+class Identity(BaseModel, frozen=True):
+    team_id: str
+    user_id: str
+    url: str
+
+
+class Conversation(BaseModel, frozen=True):
+    id: str
+    kind: Literal["channel", "dm", "group"] = "channel"
+    name: str = ""
+    other: str = ""
+    """In a direct conversation, the other user."""
+    public: bool = False
+    archived: bool = False
+
+    @property
+    def direct(self) -> bool:
+        return self.kind != "channel"
+
+    @classmethod
+    def of(cls, raw: Json) -> "Conversation":
+        direct = raw.get("is_im") or raw.get("is_mpim")
+        return cls(
+            id=raw["id"],
+            kind="dm" if raw.get("is_im") else "group" if direct else "channel",
+            name=raw.get("name") or "",
+            other=raw.get("user") or "",
+            # What Slack does not call public is taken to be private.
+            public=not direct and raw.get("is_private") is False,
+            archived=bool(raw.get("is_archived") or raw.get("is_user_deleted")),
+        )
+
+
+class Directory:
+    def __init__(self, host: Host, client: Client) -> None:
+        self._host = host
+        self.client = client
+
+    @cached_property
+    def me(self) -> Identity:
+        return Identity.model_validate(self.client.call("auth.test"))
+
+    def name(self, user: str) -> str:
+        def ask() -> str:
+            try:
+                found = self.client.call("users.info", user=user)["user"]
+            except SlackSaidNo as no:
+                if no.error not in ("user_not_found", "user_not_visible"):
+                    raise
+                return user
+            shown = (found.get("profile") or {}).get("display_name")
+            return tidy(shown or found.get("real_name") or found.get("name") or "") or user
+
+        return str(self._kept(f"users/{user}", ask))
+
+    def conversation(self, conversation: str, *, fresh: bool = False) -> Conversation:
+        def ask() -> Json:
+            raw = self.client.call("conversations.info", channel=conversation)["channel"]
+            return Conversation.of(raw).model_dump()
+
+        return Conversation.model_validate(self._kept(f"conversations/{conversation}", ask, fresh))
+
+    def joined(self) -> list[Conversation]:
+        types = "public_channel,private_channel,im,mpim"
+        found = self.client.pages(
+            "users.conversations", "channels", types=types, exclude_archived="true"
+        )
+        return [each for each in map(Conversation.of, found) if not each.archived]
+
+    def _kept(self, key: str, ask: Callable[[], Any], fresh: bool = False) -> Any:
+        kept: Any = self._host.document(key)
+        now = self._host.now().timestamp()
+        if fresh or not (kept and 0 <= now - kept["at"] < KEPT_FOR.total_seconds()):
+            kept = {"at": now, "value": ask()}
+            self._host.save_document(key, kept)
+        return kept["value"]
+
+
+def tidy(name: str) -> str:
+    """People choose their own names, so one must not be able to imitate a message's heading."""
+    kept = (each if each.isalnum() or each in ".-_'" else " " for each in name)
+    return " ".join("".join(kept).split())[:MAX_NAME]
