@@ -42,8 +42,8 @@ def test_what_goes_wrong_fails_the_test_and_says_why(tmp_path):
         _ = wloop.run("version").line
     with pytest.raises(AssertionError, match=r"the status is 0:\s+wloop "):
         wloop.run("version", code=1)
-    with pytest.raises(AssertionError, match="the task provider does not poll"):
-        flows.sync("task")
+    with pytest.raises(AssertionError, match="the session provider does not poll"):
+        flows.sync("session")
     wloop.write("profile/workflows/broken/workflow.toml", "summary =")
     with pytest.raises(AssertionError, match=r"a workflow does not load.*broken"):
         flows.work()
