@@ -49,6 +49,9 @@ FAULTS = [
     (HEAD.replace("github", "mail") + NOTIFY, "wloop-plugin-mail"),
     (HEAD.replace("pr.mine", "pr.mien") + NOTIFY, "3:8: when: 0: unknown field pr.mien"),
     (HEAD.replace('"pr.mine"', "'handled(\"mine/x\", pr.head)'") + NOTIFY, "unknown mark mine/x"),
+    (HEAD.replace("github", "GITHUB") + NOTIFY, "did you mean github?"),
+    (HEAD + 'key = "trigger.fired_at"\n' + NOTIFY, "never changes without a schedule"),
+    (steps('use = "notify.self", text = "note.md"'), "needs one of note.md.tmpl and note.md.j2"),
     (HEAD + 'key = "pr.age"\n' + NOTIFY, "pr.age changes with time"),
     (HEAD + 'key = ["pr.heads"]\n' + NOTIFY, "did you mean pr.head?"),
     (HEAD + 'marks.x = "pr.mine"\n' + NOTIFY, "must be a string, an int or a timestamp"),
@@ -96,6 +99,12 @@ def test_a_fault_is_placed_and_disables_only_its_workflow(load, text, told):
     assert ("mine" in found.loaded, "address" in found.loaded) == (False, True)
 
 
+def test_all_faults_are_told_at_once(load):
+    text = steps('use = "turn.strat"').replace("pr.mine", "pr.mien") + "\nlimit = {}"
+
+    assert [it.field for it in load(text).problems["mine"]] == ["when", "step[0].use", "limit"]
+
+
 def test_steps_are_ordered_and_events_and_texts_resolved(wloop, load):
     wloop.write("profile/workflows/mine/text.md.j2", "{{ Facts['pr.slug'] }}")
     text = steps(f'{SAYS}, needs = ["2"]', 'use = "draft.propose", needs = []')
@@ -121,6 +130,7 @@ def test_steps_are_ordered_and_events_and_texts_resolved(wloop, load):
         ("address.toml", ""),
         ("", "[workflows.adress]\nenabled = false"),
         ("", "[workflows.address]\nenable = false"),
+        ("", "[workflows]\naddress = false"),
         ("", "[workflows.address]\nonly_when = 'pr.mien'"),
     ],
 )

@@ -3,7 +3,7 @@
 It reads only stored rows, and no more of them than it shows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -58,8 +58,11 @@ class Status:
     notices: list[dict[str, Any]]
 
 
-def status(store: Store, limit: int | None) -> Status:
-    """`limit` is for each state. What wloop itself waits for or does is always shown."""
+def status(store: Store, limit: int | None, installed: Collection[str]) -> Status:
+    """`limit` is for each state. What wloop itself waits for or does is always shown.
+
+    Any other unit is shown only while its provider is `installed`, since nothing else syncs it.
+    """
     own: dict[str, Line] = {}
     items = rounds.under_way(store)
     for line in (*_decisions(store), *_of_runs(store, items), *_work(store)):
@@ -74,6 +77,7 @@ def status(store: Store, limit: int | None) -> Status:
         ("muted", units.c.rank.is_not(None) & quiet),
     ]:
         where = [which, units.c.tracked.in_(TRACKED), units.c.id.not_in(own)]
+        where.append(units.c.provider.in_(installed))
         counts[state] += store.rows(sa.select(sa.func.count()).where(*where))[0][0]
         for row in store.rows(_units().where(*where).order_by(units.c.id).limit(limit)):
             line = Line(id=row.id, state=state, kind=row.kind or "", reason=row.reason or "")
@@ -88,7 +92,8 @@ def status(store: Store, limit: int | None) -> Status:
     periods = {"day": timedelta(days=1), "week": timedelta(days=7)}
     spent = {name: _spent(store, period) for name, period in periods.items()}
     told = rounds.notices(store, limit)
-    return Status(lines, counts, spent, sources_of(store), rounds.backlog(store), told)
+    synced = [source for source in sources_of(store) if source["id"] in installed]
+    return Status(lines, counts, spent, synced, rounds.backlog(store), told)
 
 
 def sources_of(store: Store) -> list[dict[str, Any]]:

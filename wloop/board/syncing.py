@@ -3,20 +3,29 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import cast
 
 import sqlalchemy as sa
 
 from wloop.api import Poller, Reader, Reading, Refused, Throttled, Unit
 from wloop.board.inventory import Inventory
-from wloop.jobs.claims import Claim, Claims
+from wloop.jobs.calls import Overdue
+from wloop.jobs.claims import Busy, Claim, Claims
 from wloop.jobs.providers import Providers
 from wloop.store.database import Store
 from wloop.store.schema import DROPPED, FOUND, sources, units
+from wloop.store.timers import Timers
 
 REMEMBERED_EVENTS = 5_000
 GIVE_UP_AFTER = 5
 """Failures in a row, after which the service rather than a unit is taken to be at fault."""
+POLLING = "polling "
+"""Starts the name of a timer that holds when a poll began, until it has ended."""
+_POLLING: set[tuple[Path, str]] = set()
+"""The polls under way here. A daemon must not pile up the threads of one that hangs."""
 
 See = Callable[[Unit, Reading, bool], None]
 """Takes a unit that was just read, and whether it is still tracked."""
@@ -44,6 +53,21 @@ class Syncer:
     inventory: Inventory
     sweep: Callable[[str, Sequence[Unit]], AbstractContextManager[See]]
     """Given the units of a sync, it gives what lets the workflows see each."""
+    patience: Callable[[], timedelta]
+    """With a poll."""
+
+    def sync_all(self, providers: Sequence[str]) -> list[Synced]:
+        """Side by side, so that one which hangs holds up no other."""
+
+        def one(provider: str) -> Synced | None:
+            try:
+                return self.sync(provider)
+            except Busy as error:
+                return Synced(id=provider, state="failed", error=str(error))
+
+        # Unlike an executor's, its threads do not keep Ctrl-C from ending the process.
+        with ThreadPool(len(providers) or 1) as pool:
+            return [synced for synced in pool.map(one, providers) if synced]
 
     def sync(self, provider: str) -> Synced | None:
         """None if it has nothing to poll. What goes wrong is in the result, and on its row."""
@@ -54,7 +78,7 @@ class Syncer:
                     return Synced(id=provider, state="throttled", **waits)
             synced, done = Synced(id=provider), set[Unit]()
             try:
-                if (keys := self.providers.call(provider, _poll)) is None:
+                if (keys := self._poll(provider)) is None:
                     return None
                 self._refresh_all(claim, synced, [Unit(provider, key) for key in keys], done)
             except Refused as error:
@@ -63,6 +87,29 @@ class Syncer:
                     synced.state, synced.wait_until = "throttled", error.until
             self._finish(claim, synced, done)
             return synced
+
+    def _poll(self, provider: str) -> list[str] | None:
+        if not self.providers.call(provider, lambda connection: isinstance(connection, Poller)):
+            return None
+        timers, hanging = Timers(self.store), (self.store.path, provider)
+        if hanging in _POLLING:
+            raise Overdue("overdue", f"the {provider} provider has yet to answer an earlier poll")
+
+        def poll(connection: Reader) -> list[str]:
+            _POLLING.add(hanging)
+            try:
+                return list(cast(Poller, connection).poll())
+            finally:
+                _POLLING.discard(hanging)
+
+        timers.set(POLLING + provider, None, self.store.clock.now().isoformat())
+        try:
+            keys = self.providers.call(provider, poll, self.patience().total_seconds())
+        except Refused:
+            timers.remove(POLLING + provider)
+            raise
+        timers.remove(POLLING + provider)
+        return keys
 
     def _refresh_all(
         self, claim: Claim, synced: Synced, found: Sequence[Unit], done: set[Unit]
@@ -86,7 +133,7 @@ class Syncer:
                     reading = self.providers.refresh(unit)
                 except Refused as error:
                     failures = failures + 1 if error.code != "not_found" else failures
-                    if isinstance(error, Throttled) or failures >= GIVE_UP_AFTER:
+                    if isinstance(error, Throttled | Overdue) or failures >= GIVE_UP_AFTER:
                         raise
                     synced.state, synced.error = "partial", f"{unit.key}: {error}"
                     synced.stale.append(str(unit))
@@ -131,7 +178,3 @@ class Syncer:
             outcome = {"tried_at": now, "error": synced.error, "wait_until": synced.wait_until}
             reached = {"synced_at": now} if whole else {}
             self.store.put(sources, {"provider": synced.id}, **outcome, **reached)
-
-
-def _poll(connection: Reader) -> list[str] | None:
-    return list(connection.poll()) if isinstance(connection, Poller) else None

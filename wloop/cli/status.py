@@ -31,7 +31,10 @@ def status(
     from wloop.store.timers import Timers
 
     with open_engine() as engine:
-        board, pauses = status(engine.store, None if everything else limit), engine.pauses.current()
+        board, pauses = (
+            status(engine.store, None if everything else limit, engine.declared.registry.providers),
+            engine.pauses.current(),
+        )
         alive = daemon.running(engine.declared.home.state)
         report = Timers(engine.store).get(daemon.REPORT) if alive else None
     problems = report.value["problems"] if report else []
@@ -66,7 +69,7 @@ def sync(
         registry = engine.declared.registry
         ids = [registry.provider(provider).id] if provider else registry.providers
         engine.flows.catch_up()
-        results = [synced for each in ids if (synced := engine.syncer.sync(each))]
+        results = engine.syncer.sync_all(list(ids))
         engine.flows.catch_up()
     if provider and not results:
         raise Refused("no_sync", f"the {provider} provider has nothing to sync")

@@ -17,7 +17,7 @@ class Overdue(Refused):
     """The call is still running, and may yet have its effect."""
 
 
-def call(who: str, work: Callable[[], Result]) -> Result:
+def call(who: str, work: Callable[[], Result], seconds: float | None = None) -> Result:
     """Run `work` in a thread with a deadline. Whatever goes wrong becomes `Refused`."""
     future: Future[Result] = Future()
 
@@ -28,8 +28,9 @@ def call(who: str, work: Callable[[], Result]) -> Result:
             future.set_exception(error)
 
     threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
-    if not wait([future], DEADLINE_SECONDS).done:
-        raise Overdue("overdue", f"{who} did not answer in {DEADLINE_SECONDS:.0f} seconds")
+    seconds = seconds or DEADLINE_SECONDS
+    if not wait([future], seconds).done:
+        raise Overdue("overdue", f"{who} did not answer in {seconds:g} seconds")
     error = future.exception()
     if error is None or isinstance(error, Refused):
         return future.result()

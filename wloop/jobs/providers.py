@@ -35,7 +35,9 @@ class Providers:
         """The host of the plugin that declared something."""
         return self._host_of(self.registry.owner(kind, name))
 
-    def call(self, provider_id: str, work: Callable[[Reader], Result]) -> Result:
+    def call(
+        self, provider_id: str, work: Callable[[Reader], Result], seconds: float | None = None
+    ) -> Result:
         provider = self.registry.provider(provider_id)
 
         def connected() -> Result:
@@ -45,7 +47,7 @@ class Providers:
                 )
             return work(self._connections[provider_id])
 
-        return call(f"the {provider_id} provider", connected)
+        return call(f"the {provider_id} provider", connected, seconds)
 
     def locate(self, provider_id: str, text: str) -> Unit:
         """The unit that a person means by a key, `provider:key` or an address."""

@@ -6,6 +6,9 @@ from difflib import get_close_matches
 
 def did_you_mean(word: str, known: Iterable[str], *, quoted: bool = False) -> str:
     """`; did you mean X?`, or nothing when no known name is close."""
-    close = get_close_matches(word[:200], list(known), n=1)
+    names = list(known)
+    close = get_close_matches(word[:200], names, 1) or get_close_matches(
+        word[:200].lower(), names, 1
+    )
     mark = '"' if quoted else ""
     return f"; did you mean {mark}{close[0]}{mark}?" if close else ""

@@ -55,7 +55,7 @@ class Compiler:
         try:
             manifest = file.parse(Manifest)
         except LoadError as error:
-            shape, manifest = error.problems, salvage(file.data)
+            shape, manifest = error.problems, salvage(Manifest, file.data)
             if manifest is None:
                 raise
         try:

@@ -1,6 +1,7 @@
 """config.toml. Every key is optional, and so is the file."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
@@ -69,6 +70,7 @@ class TurnsTable(Table, frozen=True):
 class SweepTable(Table, frozen=True):
     fast: Wait = timedelta(minutes=2)
     slow: Wait = timedelta(hours=1)
+    timeout: Wait = timedelta(minutes=1)
 
 
 class CleanupTable(Table, frozen=True):
@@ -126,7 +128,7 @@ class Settings(Table, frozen=True):
     sweep: SweepTable = SweepTable()
     cleanup: CleanupTable = CleanupTable()
     drafts: DraftsTable = DraftsTable()
-    workflows: dict[str, dict[str, Any]] = {}
+    workflows: dict[str, Any] = {}
     plugins: dict[str, dict[str, Any]] = {}
 
 
@@ -142,6 +144,9 @@ class Config:
     @property
     def problems(self) -> list[Problem]:
         return _problems(self.plugins)
+
+    def problems_of(self, plugins: Collection[str]) -> list[Problem]:
+        return _problems({name: it for name, it in self.plugins.items() if name in plugins})
 
     def agent(self, name: str = "") -> tuple[Agent, str]:
         """The agent of this name, or the default one, and the name of its driver."""

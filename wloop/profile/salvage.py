@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from wloop.lang.toml import Model
 from wloop.lang.validation import faults
-from wloop.profile.manifest import Manifest
 
 ROUNDS = 4
 STAND_INS: dict[object, object] = {
@@ -23,14 +23,14 @@ STAND_INS: dict[object, object] = {
 }
 
 
-def salvage(data: dict[str, Any]) -> Manifest | None:
+def salvage(model: type[Model], data: dict[str, Any]) -> Model | None:
     data = deepcopy(data)
     for _ in range(ROUNDS):
         try:
-            return Manifest.model_validate(data)
+            return model.model_validate(data)
         except ValidationError as error:
             # Last first, so that removing a list's item does not move those still to be mended.
-            for keys, message in reversed(list(faults(Manifest, error))):
+            for keys, message in reversed(list(faults(model, error))):
                 with suppress(LookupError, TypeError):
                     _mend(reduce(getitem, keys[:-1], data), keys[-1], message)  # type: ignore[arg-type]
     return None

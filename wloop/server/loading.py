@@ -58,14 +58,16 @@ class Loader:
         # It is read now, and not whenever a job first asks for it.
         _ = declared.workflows
         problems = sorted({*in_config, *problems})
-        if holding := {Path(it.file).name for it in problems} & {"config.toml", "gates.toml"}:
+        holding = {Path(it.file).name for it in problems} & {"gates.toml"}
+        if holding := holding | {Path(it.file).name for it in in_config}:
             declared.doubt = f"there is a mistake in {' and '.join(sorted(holding))}"
         return Loaded(declared, [str(it) for it in problems], mirror)
 
     def _declare(self) -> tuple[Declared, list[Problem]]:
         declared = Declared(self._home)
         try:
-            problems = declared.config.problems
+            # The table of a plugin that was uninstalled is reported, but can hold nothing back.
+            problems = declared.config.problems_of(declared.registry.plugins)
         except LoadError as error:
             problems = error.problems
         if not problems:

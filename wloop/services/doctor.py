@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from wloop.api import Check, Diagnoser, Reader, Refused
+from wloop.board.status import sources_of
+from wloop.board.syncing import POLLING
 from wloop.jobs.calls import call
 from wloop.outbox.drafts import APPROVED
 from wloop.services import daemon
@@ -17,6 +20,7 @@ from wloop.turns.processes.confinement import choose
 from wloop.workspaces.git import git
 
 OLDEST_GIT = (2, 32)
+SLOW_POLL = timedelta(seconds=10)
 CORRECT = "correct it, then run wloop doctor again"
 
 
@@ -44,6 +48,7 @@ def diagnose(declared: Declared) -> Iterator[Check]:
                 fix = f"run: wloop resume{pause.arguments}"
                 yield Check(name="pause", detail=str(pause), fix=fix, required=False)
             yield _daemon(engine)
+            yield from _syncs(engine)
             yield from provider_checks(engine)
     except (Refused, OSError) as error:
         fix = "restore it from a backup, or start afresh with WLOOP_HOME set to another directory"
@@ -99,6 +104,21 @@ def _daemon(engine: Engine) -> Check:
     return Check(
         name="daemon", detail=f"running at {report.value['url']}" if report else "starting"
     )
+
+
+def _syncs(engine: Engine) -> Iterator[Check]:
+    registry, timers = engine.declared.registry, Timers(engine.store).all()
+    faults = {it["id"]: it["error"] for it in sources_of(engine.store) if it["state"] == "failed"}
+    for name in registry.providers:
+        began = timers.get(POLLING + name)
+        since = began and datetime.fromisoformat(began.value)
+        if since and engine.store.clock.now() - since > SLOW_POLL:
+            faults[name] = f"its poll of {since.astimezone():%Y-%m-%d %H:%M:%S} has not answered"
+        if name in faults:
+            plugin = registry.plugins[registry.owner("provider", name)]
+            fix = f"try `wloop sync {name}`; if that lasts, upgrade or uninstall {plugin.package}"
+            detail = f"the sync of {name} fails: {faults[name]}"
+            yield Check(name=f"plugin {plugin.name}", detail=detail, fix=fix, required=False)
 
 
 def agent_check(declared: Declared, name: str) -> Check:

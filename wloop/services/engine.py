@@ -71,7 +71,12 @@ class Engine:
             self.pauses = Pauses(self.store)
             self.inventory = Inventory(self.store, self.pauses)
             self.syncer = Syncer(
-                self.store, self.claims, self.providers, self.inventory, self._sweep
+                self.store,
+                self.claims,
+                self.providers,
+                self.inventory,
+                self._sweep,
+                lambda: declared.config.settings.sweep.timeout,
             )
             self.runs = Runs(self.store)
             self.intakes = Intakes(self.store, self.claims)

@@ -1,5 +1,6 @@
 """Checks a workflow's steps, and the graph that they make."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -138,8 +139,8 @@ class Designer:
                 yield ["effects", index], not_one_of(name, effects)
 
     def _wording(self, at: Keys, text: str) -> Wording | None:
-        inline = bool(text) and not (text.endswith(tuple(DIALECTS)) and len(text.split()) == 1)
-        wanted = stem(text) or "text"
+        inline = bool(text) and not re.fullmatch(r"\S+\.(md|txt|tmpl|j2)", text)
+        wanted = stem(text).removesuffix(".md") or "text"
         names = [each for each in self.files if each != wanted == stem(each)]
         if not inline and len(names) != 1:
             both = " and ".join(wanted + end for end in DIALECTS)

@@ -20,6 +20,7 @@ from wloop.profile.config import Config
 from wloop.profile.files import Layer, files_under, stem
 from wloop.profile.layers import Profile
 from wloop.profile.rules import provider_faults
+from wloop.profile.salvage import salvage
 from wloop.profile.workflows.approving import policies
 from wloop.profile.workflows.designing import Designer
 from wloop.profile.workflows.facts import workflow_types
@@ -40,6 +41,8 @@ class _Read:
     manifest: WorkflowFile
     arguments: list[dict[str, JsonValue]]
     provider: Provider
+    shape: list[Problem]
+    """What had to be mended, so that its other mistakes are found in the same run."""
 
 
 def load_workflows(profile: Profile, config: Config, registry: Registry) -> Workflows:
@@ -76,15 +79,22 @@ def _read(name: str, files: Mapping[str, Path], registry: Registry) -> _Read:
     if MANIFEST not in files:
         raise LoadError([Problem(shown, 1, 1, "", "is missing")])
     file = TomlFile.read(files[MANIFEST], shown)
-    data, arguments = split_steps(file.data)
+    (data, arguments), shape = split_steps(file.data), []
     try:
         manifest = WorkflowFile.model_validate(data)
     except ValidationError as error:
-        raise LoadError(file.problem(*each) for each in faults_of(WorkflowFile, error)) from None
+        shape = [file.problem(*each) for each in faults_of(WorkflowFile, error)]
+        mended = salvage(WorkflowFile, data)
+        sound = mended and mended.provider in registry.providers
+        if not (mended and sound and len(mended.step) == len(arguments)):
+            raise LoadError(shape) from None
+        manifest = mended
     faults: Faults = [(["provider"], "must be one provider")] if manifest.provider == "any" else []
     if faults := faults or list(provider_faults([manifest.provider], registry)):
         raise LoadError(file.problem(*each) for each in faults)
-    return _Read(name, files, file, manifest, arguments, registry.providers[manifest.provider])
+    return _Read(
+        name, files, file, manifest, arguments, registry.providers[manifest.provider], shape
+    )
 
 
 def _types(it: _Read, everyone: list[_Read]) -> dict[str, FactType]:
@@ -137,8 +147,9 @@ def _compile(
     approval, of_turns = policies(
         it.name, own, configured, it.provider, designer.intents, registry, problems
     )
-    if problems:
-        raise LoadError(problems)
+    if problems or it.shape:
+        mended = tuple(problem.field for problem in it.shape)
+        raise LoadError([*it.shape, *(p for p in problems if not p.field.startswith(mended))])
     return Workflow(
         name=it.name,
         summary=manifest.summary,

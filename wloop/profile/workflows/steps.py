@@ -26,13 +26,15 @@ class TurnStart(Table, frozen=True):
 class TurnDismiss(Table, frozen=True):
     """Dismiss the turns on the unit that wait for a person."""
 
-    reason: str = Field("", description="What the log says.")
+    reason: str = Field("", description="What the log says.", max_length=400)
 
 
 class DraftPropose(Table, frozen=True):
     """Propose a draft on the unit, with no agent."""
 
-    purpose: str = Field("", description="The fact `draft.purpose`. Drafts of one are alike.")
+    purpose: str = Field(
+        "", description="The fact `draft.purpose`. Drafts of one are alike.", max_length=100
+    )
     delivery: str = Field("", description="Left out: the provider's first that is plain text.")
     text: str = Field("", description=TEXT)
     effects: list[str] = Field([], description="Applied when the draft is sent.")

@@ -63,6 +63,8 @@ def key_of(
             faults.append((["key"], f"unknown fact {name[:80]}{did_you_mean(name, types)}"))
         elif types[name].kind == "duration" or name == "now":
             faults.append((["key"], f"{name} changes with time, so every sweep would run it again"))
+        elif name == "trigger.fired_at" and not file.trigger.schedule:
+            faults.append((["key"], f"{name} never changes without a schedule"))
     return tuple(file.key)
 
 
