@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["wloop.testing", "tests.support.fixtures", "tests.support.installing", "tests.support.stores"]
+pytest_plugins = [
+    "wloop.testing",
+    "tests.support.fixtures",
+    "tests.support.installing",
+    "tests.support.stores",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,5 +1,6 @@
 """Each documented way to install gives a working demo, and asks no index for wloop's names."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,8 +10,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import tomli
+import uv
 
 ROOT = Path(__file__).parents[1]
+SLACK_INTENT = """
+label = "Thank"
+summary = "Thank them."
+provider = "slack"
+workspace = "linked_else_main"
+session = { strategy = "new", title = "thank" }
+headline.new = [{ line = "Say thanks" }]
+"""
 
 
 def run(*argv, **options):
@@ -53,6 +64,25 @@ def clone(tmp_path):
     return clone
 
 
+def _slack_comes_and_goes(wloop, pip, command, wheels):
+    """With the core alone."""
+
+    def check():
+        argv = [command, "profile", "check", wloop.root / "mine"]
+        return subprocess.run(argv, env=wloop.env, capture_output=True, text=True)
+
+    wloop.write("../mine/intents/thank/intent.toml", SLACK_INTENT)
+    wloop.write("../mine/intents/thank/instructions.md.j2", "{{ Headline }}")
+    (line,) = [line for line in check().stdout.splitlines() if line.startswith("intents/")]
+    assert "needs the package wloop-plugin-slack" in line
+
+    run(pip, "install", "--no-index", *wheels.glob("wloop_plugin_slack*"))
+    assert check().returncode == 0
+    keys = json.loads(run(command, "profile", "schema", env=wloop.env))["properties"]
+    assert keys["provider"]["oneOf"][0]["enum"] == ["slack", "any"]
+    run(pip, "uninstall", "--yes", "wloop-plugin-slack")
+
+
 def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
     url, asked = index
     plugins = sorted(clone.glob("plugins/*"))
@@ -70,8 +100,15 @@ def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
         )
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/wloop"
-    # Otherwise pip installs it afresh for each of ten builds.
-    run(pip, "install", "hatchling")
+    # pip takes a minute over these. It is left tomli, which shows that it does ask the index.
+    needs = {
+        need
+        for project in (clone, *plugins)
+        for need in tomli.loads((project / "pyproject.toml").read_text())["project"]["dependencies"]
+        if not need.startswith(("wloop", "tomli>"))
+    }
+    pinned = ("--constraint", ROOT / "constraints.txt", "--python", tmp_path / "venv")
+    run(uv.find_uv_bin(), "pip", "install", "--system-certs", *pinned, "hatchling", *needs)
     git_url = f"git+{clone.as_uri()}"
 
     for sources in (
@@ -85,7 +122,9 @@ def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
         assert "The stand-in received 1 write." in printed
         run(pip, "uninstall", "--yes", *(f"wloop-plugin-{plugin.name}" for plugin in plugins))
         assert "wloop-plugin-github" in run(command, "--help", env=wloop.env, cwd=wloop.user)
+        if sources[0] == clone:
+            _slack_comes_and_goes(wloop, pip, command, tmp_path / "dist")
         run(pip, "uninstall", "--yes", "wloop")
 
-    assert "pydantic" in asked
+    assert "tomli" in asked
     assert [name for name in asked if name.startswith("wloop")] == []

@@ -6,15 +6,13 @@ import shutil
 import signal
 import threading
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
-from tests.support import harness
+from tests.support.crash_at import crash_at
 from tests.support.harness import SkippingClock
 from tests.support.pulls import CHANGE
 
-CRASH_AT = str(Path(harness.__file__).with_name("crash_at.py"))
 POST = ("POST", r"/reviews$")
 
 
@@ -37,11 +35,11 @@ def test_kill_9_at_every_point_of_an_approval(wloop, github, repo, review):
     for number in itertools.count(1):
         pull = repo.open_pull(CHANGE)
         draft = review(pull)
-        run = wloop.process(str(number), "outbox", "approve", draft, "--yes", through=[CRASH_AT])
-        if run.code == 0:
+        code, point = crash_at(wloop, number, "outbox", "approve", draft, "--yes")
+        if code == 0:
             break
-        assert run.code == -signal.SIGKILL, run
-        points.append(run.out.strip())
+        assert code == -signal.SIGKILL, point
+        points.append(point)
         states.append(finish(wloop, draft))
 
         assert len(pull.reviews) == 1, points
@@ -62,11 +60,11 @@ def test_kill_9_while_recovering_from_an_unclear_answer(wloop, github, pull, dra
 
     for number in itertools.count(1):
         shutil.copy(saved, wloop.home / "state")
-        run = wloop.process(str(number), "outbox", "retry", draft, through=[CRASH_AT])
+        code, _ = crash_at(wloop, number, "outbox", "retry", draft)
         finish(wloop, draft)
 
         assert (len(posts(github)), wloop.state(draft)) == (1, "sent")
-        if run.code == 0:
+        if code == 0:
             break
     assert number > 6
 

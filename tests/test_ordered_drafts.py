@@ -2,17 +2,15 @@
 
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.support import harness
 from tests.support.addressing import BACKWARDS, address, approve, reviewed, script, states
+from tests.support.crash_at import crash_at
 from tests.support.harness import SkippingClock
 from tests.test_terminal import converse, terminal
 from wloop.api import Refused
 
-CRASH_AT = str(Path(harness.__file__).with_name("crash_at.py"))
 PUSH, REPLY = ("POST", r"/git-receive-pack$"), ("POST", r"/replies$")
 ASKED = "This is off by one."
 ASK = "end('asked', resume='Here.', question={'kind': 'free', 'text': 'Go on?'})"
@@ -142,8 +140,8 @@ def test_only_its_own_push_is_no_move(wloop, github, pull, then):
 
 def test_a_crash_neither_loses_nor_repeats(wloop, github, pull):
     ids = address(wloop, pull)
-    run = wloop.process("12", "outbox", "approve", ids["push"], "--yes", through=[CRASH_AT])
-    assert run.code == -signal.SIGKILL
+    code, _ = crash_at(wloop, 12, "outbox", "approve", ids["push"], "--yes")
+    assert code == -signal.SIGKILL
     assert states(wloop, ids) == ["queued"] * 3
 
     for request, left in [

@@ -1,9 +1,10 @@
-"""Runs wloop, and kills it with SIGKILL at its Nth point: `crash_at.py N ARGUMENTS...`.
+"""Runs wloop in a process of its own, and kills it with SIGKILL at its Nth point.
 
 There is a point just before and just after each commit and each HTTP request. The product has no
 hook for this: the points are put into the libraries under it.
 """
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -13,29 +14,45 @@ from sqlalchemy.engine.default import DefaultDialect
 
 from wloop.cli.entry import main
 
-remaining = int(sys.argv.pop(1))
+# A fork of a process that has only imported these starts a second sooner than a new one.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    [__name__, "wloop.cli.app", "wloop.services.engine", "wloop_plugin_github.connection"]
+)
 
 
-def point(name):
-    global remaining
-    remaining -= 1
-    if remaining == 0:
-        print(name, flush=True)
-        os.kill(os.getpid(), signal.SIGKILL)
+def crash_at(wloop, number, *args):
+    """Its exit status, and what it printed: the name of the point, if it got that far."""
+    printed = wloop.root / "crashed"
+    process = FORKS.Process(target=_run, args=(wloop.env, printed, number, args))
+    process.start()
+    process.join()
+    return process.exitcode, printed.read_text().strip()
 
 
-def surround(owner, method, name):
-    original = getattr(owner, method)
+def _run(env, printed, remaining, args):
+    def point(name):
+        nonlocal remaining
+        remaining -= 1
+        if remaining == 0:
+            printed.write_text(name)
+            os.kill(os.getpid(), signal.SIGKILL)
 
-    def surrounded(self, subject, **options):
-        point(f"before {name(subject)}")
-        result = original(self, subject, **options)
-        point(f"after {name(subject)}")
-        return result
+    def surround(owner, method, name):
+        original = getattr(owner, method)
 
-    setattr(owner, method, surrounded)
+        def surrounded(self, subject, **options):
+            point(f"before {name(subject)}")
+            result = original(self, subject, **options)
+            point(f"after {name(subject)}")
+            return result
 
+        setattr(owner, method, surrounded)
 
-surround(DefaultDialect, "do_commit", lambda _: "commit")
-surround(httpx.Client, "send", lambda request: request.method)
-main()
+    surround(DefaultDialect, "do_commit", lambda _: "commit")
+    surround(httpx.Client, "send", lambda request: request.method)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv, sys.stdout = ["wloop", *args], printed.open("w")
+    sys.stderr = sys.stdout
+    main()
