@@ -10,6 +10,7 @@ from wloop.api import Provider, Reading, Unit
 from wloop.api.facts import fact_values
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.templates import Fields
+from wloop.lang.text import one_line
 from wloop.profile.briefing import Briefing
 from wloop.profile.manifest import InputValue, Manifest, RecordRules
 from wloop.profile.slots import unit_facts
@@ -38,6 +39,7 @@ class Earlier:
     said: Sequence[str] = ()
     """What the person made of its drafts, and said to it."""
     artifact: str = ""
+    ledger: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +115,10 @@ def template_data(
             "Title": reading.title,
             "Contents": reading.contents,
         },
+        "People": [
+            {"Key": key, "Name": name, "Line": one_line(f"{key}: {name}")}
+            for key, name in reading.people.items()
+        ],
         "Plain": it.dry_run,
         "Planned": facts["turn.planned"],
         "Round": facts["turn.stage"],
@@ -150,7 +156,7 @@ def _earlier(turn: Earlier) -> dict[str, object]:
         "Said": list(turn.said),
         "Endorsed": "",
         "Triage": turn.artifact,
-        "Ledger": [],
+        "Ledger": list(turn.ledger),
     }
 
 

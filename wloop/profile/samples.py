@@ -19,6 +19,7 @@ HISTORY = [
         verdict="COMMENT",
         artifact="So far.",
         said=["Sent."],
+        ledger=["resolve 1: done"],
     )
 ]
 GUIDE = NO_GUIDE | {

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from wloop.api import Reading, Refused, Unit
 from wloop.board.inventory import Inventory
 from wloop.board.syncing import See, Syncer
+from wloop.items.rows import Items
 from wloop.jobs.claims import Claims
 from wloop.jobs.providers import Providers
 from wloop.outbox.decisions import Outbox
@@ -68,6 +69,7 @@ class Engine:
             self.turns = Turns(self.store, self.claims)
             self.answers = Answers(self.turns)
             self.sessions = Sessions(self.store, state / "sessions")
+            self.items = Items(self.store)
             self.pauses = Pauses(self.store)
             self.inventory = Inventory(self.store, self.pauses)
             self.syncer = Syncer(

@@ -97,7 +97,7 @@ class PluginHost:
         return self._engine.providers.links.holders_of(unit)
 
     def items(self, unit: Unit | None = None) -> Sequence[Item]:
-        return []
+        return self._engine.items.of(unit)
 
     def tracking(self, unit: Unit) -> Tracking:
         return self._engine.inventory.tracking(unit)

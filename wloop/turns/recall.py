@@ -7,6 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from wloop.api import TurnContext, Unit
+from wloop.items.ops import Op
+from wloop.items.rows import Items
 from wloop.lang.text import fence
 from wloop.profile.context import Earlier
 from wloop.profile.intent import Intent
@@ -29,9 +31,25 @@ def earlier(turns: Turns, unit: Unit, intents: Mapping[str, Intent]) -> list[Ear
             verdict=_part(turn, "outcome").get("verdict", ""),
             next=(turn.record or {}).get("next", ""),
             said=list(_said(turns, turn)),
+            ledger=[str(Op.model_validate(op)) for op in (turn.record or {}).get("ledger", ())],
             artifact=_shown_artifact(turn, intents.get(turn.intent or "")),
         )
         for turn in turns.latest(REMEMBERED, unit=str(unit), reports=True)
+    ]
+
+
+def open_items(turns: Turns, unit: Unit) -> list[dict[str, object]]:
+    """A template's `Items`."""
+    return [
+        {
+            "ID": item.id,
+            "Kind": item.kind,
+            "Summary": item.summary,
+            "WaitingOn": ", ".join(item.owed_by) or "nobody",
+            "Since": item.since,
+        }
+        for item in Items(turns.store).of(unit)
+        if not item.resolution
     ]
 
 

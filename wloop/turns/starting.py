@@ -18,7 +18,7 @@ from wloop.turns.execution import Started
 from wloop.turns.history import Turn, Turns, workflow_named
 from wloop.turns.joining import subject
 from wloop.turns.plan import Plan
-from wloop.turns.recall import earlier, resume_data
+from wloop.turns.recall import earlier, open_items, resume_data
 from wloop.turns.sessions import Session, Sessions
 from wloop.turns.tools.assignment import Assignment, schema_of
 from wloop.turns.tools.toolbox import Toolbox
@@ -167,7 +167,11 @@ class Starter:
             briefing=plan.briefing,
             headless=request.runs_as == "headless",
             planned=request.stage,
-            extras={"Local": space.local, "Why": request.watcher.why()},
+            extras={
+                "Local": space.local,
+                "Why": request.watcher.why(),
+                "Items": open_items(self.turns, request.unit),
+            },
         )
         if request.resumes:
             resume = resume_data(self.turns, request.resumes, plan.context)

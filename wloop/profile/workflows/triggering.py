@@ -15,6 +15,7 @@ _CORE_EVENTS = """
     turn.started turn.ended turn.answered turn.dismissed turn.replaced
     draft.proposed draft.sent draft.discarded draft.withdrawn draft.failed
     unit.tracked unit.untracked unit.muted unit.unmuted unit.adopted unit.released unit.attached
+    item.created item.updated item.assigned item.resolved item.reopened
     intake.accepted intake.started intake.failed intake.canceled gate.resolved
 """
 CORE_EVENTS = {

@@ -45,7 +45,7 @@ def _call(own: OwnTurns, claim: Claim, turn: Turn, name: str, arguments: Json) -
     """A question stays open until a new record has been accepted."""
     engine, ending = own.engine, name == "turn_end"
     own.keep_alive(turn.id, own.owner(turn))
-    tools = toolbox(engine, turn, claim, _reading(engine, turn, name))
+    tools = toolbox(engine, turn, claim, _reading(engine, turn, name, arguments))
     if ending:
         # Inside the transaction below, the refusal would undo the reading.
         tools.expect_nothing_unread()
@@ -126,8 +126,10 @@ def _reachable(engine: Engine, turn_id: str) -> Turn:
     return turn
 
 
-def _reading(engine: Engine, turn: Turn, tool: str) -> Reading | None:
-    if tool in OFFLINE:
+def _reading(engine: Engine, turn: Turn, tool: str, arguments: Json) -> Reading | None:
+    record = arguments.get("record", arguments)
+    # A ledger is checked against the people of a reading.
+    if tool in OFFLINE and not (isinstance(record, dict) and "ledger" in record):
         return None
     unit = turn.target
     reading = engine.providers.read(unit)

@@ -1,7 +1,7 @@
 """How an agent says that its turn ended."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Annotated, Any, Literal
 
@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from wloop.api import Refused
+from wloop.items.ops import MAX_OPS, Op
 from wloop.outbox.payloads import parse
 from wloop.profile.manifest import RecordRules
 from wloop.turns.tools.questions import Question, misfits
@@ -71,15 +72,19 @@ class Record(BaseModel, extra="forbid"):
         return summary
 
 
-def record_model(rules: RecordRules | None, schemas: Mapping[str, Json]) -> type[Record]:
+def record_model(
+    rules: RecordRules | None, schemas: Mapping[str, Json], *, ledger: bool = False
+) -> type[Record]:
     """The record that an intent allows. One model gives the tool's schema and checks its input."""
     rules = rules or RecordRules()
     owed = _kind_apart(rules)
-    return _record_model(rules.model_dump_json(by_alias=True), json.dumps(owed and schemas[owed]))
+    return _record_model(
+        rules.model_dump_json(by_alias=True), json.dumps(owed and schemas[owed]), ledger
+    )
 
 
 @lru_cache(maxsize=64)
-def _record_model(rules_json: str, schema_json: str) -> type[Record]:
+def _record_model(rules_json: str, schema_json: str, ledger: bool) -> type[Record]:
     rules = RecordRules.model_validate_json(rules_json)
     fields: dict[str, Any] = {"state": (Literal[tuple(rules.allowed_states)], ...)}
     if "asked" in rules.states:
@@ -97,10 +102,15 @@ def _record_model(rules_json: str, schema_json: str) -> type[Record]:
         schema = json.loads(schema_json)
         checked = Annotated[Json, WithJsonSchema(schema), AfterValidator(partial(_fitting, schema))]
         fields["gives"] = (checked | None, Field(None, description=f"The {owed} that you owe."))
+    if ledger:
+        changes = Field([], max_length=MAX_OPS, description="Changes to the unit's items.")
+        fields["ledger"] = (list[Op], changes)
     return create_model("Record", __base__=Record, **fields)
 
 
-def parse_record(model: type[Record], rules: RecordRules | None, data: object) -> Json:
+def parse_record(
+    model: type[Record], rules: RecordRules | None, data: object, others: Sequence[str] = ()
+) -> Json:
     """The record as it is stored, or a refusal that lists everything wrong with it."""
     faults = []
     try:
@@ -112,7 +122,7 @@ def parse_record(model: type[Record], rules: RecordRules | None, data: object) -
         faults += [*_faults(given), *_missing(given, rules or RecordRules())]
     if len(json.dumps(data, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
         faults.append(f"a record may be at most {MAX_BYTES // 1024} KiB")
-    if faults:
+    if faults := [*faults, *others]:
         raise Refused("invalid", "\n".join(faults))
     return record.model_dump(mode="json", exclude_defaults=True)
 

@@ -7,6 +7,8 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from wloop.api import Program, Refused
+from wloop.items import ops
+from wloop.items.rows import Items
 from wloop.jobs.calls import call
 from wloop.lang.text import fence
 from wloop.lang.validation import not_one_of
@@ -34,7 +36,10 @@ class Toolbox:
         self.assignment = it
         self.on_call: Callable[[], None] = lambda: None
         self.on_post: Callable[[str, bool], None] = lambda text, asks: None
-        self.record = record_model(it.intent.manifest.record, it.record_schemas)
+        self.record = record_model(
+            it.intent.manifest.record, it.record_schemas, ledger=bool(it.context.reading.people)
+        )
+        self._items = Items(it.turns.store)
         self.drafts = DraftTools(it)
         self.programs: list[str] = []
         self.tools: dict[str, Tool] = {}
@@ -80,6 +85,8 @@ class Toolbox:
             self.expect_nothing_unread()
             with it.claim.write():
                 it.claim.store.update(turns, {"id": it.turn}, record=data, **paid)
+                ledger = map(ops.Op.model_validate, data.get("ledger", ()))
+                self._items.apply(it.context.unit, ledger, f"intent:{it.intent.name}", it.turn)
             it.ended.set()
         return {"id": it.turn, "state": data["state"]}
 
@@ -88,7 +95,12 @@ class Toolbox:
             raise Refused("unread", f"{news}\n\nAct on that, and then end the turn again.")
 
     def parse_record(self, data: object) -> Json:
-        return parse_record(self.record, self.assignment.intent.manifest.record, data)
+        it, faults = self.assignment, []
+        unit, people = it.context.unit, it.context.reading.people
+        if people and isinstance(data, dict):
+            known = [each.id for each in self._items.of(unit)]
+            faults = list(ops.faults(data.get("ledger"), unit, known, people))
+        return parse_record(self.record, it.intent.manifest.record, data, faults)
 
     def reminder(self) -> str:
         """Why the agent may not stop yet. It hears of each reason once."""
