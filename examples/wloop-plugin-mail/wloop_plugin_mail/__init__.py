@@ -1,0 +1,1 @@
+"""Mail threads for wloop: read from a Maildir, answered by SMTP."""
