@@ -95,6 +95,8 @@ def test_a_workflow_offers_to_answer_known_people(wloop, office, flows):
     arrive(office, 3, "Auto-Submitted: auto-replied\n")
     flows.sync("mail")
 
+    kinds = [each["kind"] for each in wloop.json("log", "--all")]
+    assert (kinds.count("mail.sent"), kinds.count("mail.received")) == (0, 3)
     (run,) = wloop.json("plan")
     assert (run["unit"], run["state"]) == (f"mail:{KEY}", "pending")
     wloop.run("plan", "apply", run["id"], code=0)

@@ -98,7 +98,7 @@ def test_an_automatic_notice_is_not_the_last_word():
     asks = b"From: Dana <Dana@a.org>\nReply-To: desk@a.org\nTo: ME@a.org\nCc: sam@a.org\n\nWell?"
     away = b"From: sam@a.org\nTo: me@a.org\nAuto-Submitted: auto-replied\n\nAway.\nFrom me@a.org"
 
-    read = reading([parse(asks, NOW), parse(away, NOW)], "me@a.org", {"dana@a.org"})
+    read = reading([parse(asks, NOW), parse(away, NOW)], "me@a.org", {"dana@a.org"}, NOW)
 
     assert (read.facts.awaits_me, read.facts.known_sender) == (True, True)
     assert (read.data["To"], read.data["Others"]) == (["desk@a.org"], ["sam@a.org"])

@@ -36,11 +36,16 @@ class Connection:
     def poll(self) -> list[str]:
         self._scan()
         now, days = self._host.now(), self._settings.days
+        # Mail from after the first sync is news, even if it starts a thread.
+        if self._settings.maildirs and not self._host.document("since"):
+            self._host.save_document("since", now.isoformat())
         return [key for key, thread in self._threads.items() if (now - thread[-1].at).days < days]
 
     def refresh(self, key: str) -> Reading:
-        thread = self._threads.get(key)
-        return reading(thread, self._settings.address, self._written_to) if thread else GONE
+        if not (thread := self._threads.get(key)):
+            return GONE
+        since = datetime.fromisoformat(str(self._host.document("since") or self._host.now()))
+        return reading(thread, self._settings.address, self._written_to, since)
 
     def publish(self, post: Post) -> Posted:
         reply, message_id = _opened(post)

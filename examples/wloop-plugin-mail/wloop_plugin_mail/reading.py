@@ -1,6 +1,7 @@
 """A thread, as wloop sees it."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from wloop.api import Event, Reading, Standing
 from wloop_plugin_mail.facts import MailFacts
@@ -11,7 +12,9 @@ SHOWN = 20
 GONE = Reading(title="No longer in your Maildirs", basis="", facts=MailFacts(), open=False)
 
 
-def reading(thread: Sequence[Message], me: str, written_to: Collection[str]) -> Reading:
+def reading(
+    thread: Sequence[Message], me: str, written_to: Collection[str], since: datetime
+) -> Reading:
     def mine(address: str) -> bool:
         return address.lower() == me.lower()
 
@@ -39,7 +42,11 @@ def reading(thread: Sequence[Message], me: str, written_to: Collection[str]) -> 
         ),
         standing=standing,
         events=[
-            Event(kind="sent" if mine(each.sender) else "received", key=digest(each.id))
+            Event(
+                kind="sent" if mine(each.sender) else "received",
+                key=digest(each.id),
+                fresh=each.at > since,
+            )
             for each in thread
         ],
         people={
