@@ -73,6 +73,20 @@ def test_rounds_and_their_history_go_to_whichever_intent_holds_the_role(wloop, s
     assert "The workflow review-follow-up started it" in instructions
     assert "The bundled one looked." in instructions
 
+    # While it is broken the bundled one stands in, but no rule trusts that.
+    wloop.write("profile/gates.toml", SENDS.replace("gates.", ""))
+    with (wloop.home / "profile/intents/my-review/intent.toml").open("a") as manifest:
+        manifest.write("[[[")
+    wloop.agent(REVIEWS, PAYLOAD=REVIEW)
+    pull.push({"other.py": "yet more\n"})
+    synced.sweep(then=61)
+    assert (synced.turns()[2:], len(pull.reviews)) == ([("review", "done")], 1)
+    pull.close()
+    synced.sweep()
+    assert (
+        wloop.json("status")["rows"][0]["reason"] == "a review is drafted, but it has ended since"
+    )
+
 
 def test_a_round_that_has_lost_its_point_is_not_paid_for(wloop, synced, repo):
     closed, muted, paused = (asked(repo, number=n) for n in (1, 2, 3))

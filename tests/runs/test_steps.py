@@ -209,3 +209,25 @@ def test_a_schedule_with_little_room_comes_round_to_every_unit(wloop, synced, re
         synced.work(days=1)
 
     assert sorted(notices(wloop)) == ["github:acme/api#1", "github:acme/api#2"]
+
+
+def test_a_label_is_news_and_a_run_can_be_stopped_whatever_the_config(wloop, flows, repo):
+    waits = "gates.approval.mode = 'wait'\n"
+    flows.write("tagged", f"when = '\"go\" in pr.labels'\n{waits}{NOTIFY.format('hi')}")
+    pulls = [repo.open_pull(CHANGE, author="reviewer") for _ in range(2)]
+    flows.sweep()
+    for pull in pulls:
+        pull.set_labels("go")
+    flows.sweep()
+    config = (wloop.home / "config.toml").read_text()
+
+    wloop.write("config.toml", config + "oops")
+    first, second = wloop.json("plan")
+    assert (first["state"], second["state"]) == ("pending", "pending")
+    assert wloop.json("plan", "dismiss", first["id"])[0]["state"] == "dismissed"
+
+    wloop.write("config.toml", config + "workflows.tagged.enabled = false")
+    assert wloop.json("plan") == []
+    assert "switched off" in wloop.run("plan", "apply", second["id"]).line
+    flows.sweep()
+    assert sorted(flows.runs()) == ["dismissed", "withdrawn"]

@@ -85,8 +85,12 @@ def status(store: Store, limit: int | None, installed: Collection[str]) -> Statu
     planned: dict[str, list[str]] = {}
     for item in items:
         if item.state in ("run", "blocked") or item.due_at:
-            doing = "is held back" if item.state == "blocked" else "is planned"
-            planned.setdefault(item.unit, []).append(f"{item.workflow} {doing}: {item.told}")
+            doing = (
+                "is held back:"
+                if item.state == "blocked"
+                else "is planned" + ":" * (not item.due_at)
+            )
+            planned.setdefault(item.unit, []).append(f"{item.workflow} {doing} {item.told}")
     lines = [replace(line, planned=planned.get(line.id, ())) for line in lines]
     lines.sort(key=lambda line: STATES.index(line.state))
     periods = {"day": timedelta(days=1), "week": timedelta(days=7)}
@@ -117,7 +121,9 @@ def _decisions(store: Store) -> Iterator[Line]:
     def line(unit: str, kind: str, reason: str, command: str) -> Line:
         return Line(id=unit, state="needs_you", kind=kind, reason=reason, next=f"wloop {command}")
 
-    waiting = sa.select(drafts, gates.c.due_at).join(gates, gates.c.id == drafts.c.gate)
+    more = (gates.c.due_at, gates.c.decision, units.c.open, units.c.basis.label("current"))
+    waiting = sa.select(drafts, *more).join(gates, gates.c.id == drafts.c.gate)
+    waiting = waiting.join(units, units.c.id == drafts.c.unit)
     waiting = waiting.outerjoin(turns, turns.c.id == drafts.c.turn)
     waiting = waiting.order_by(drafts.c.position, drafts.c.created_at)
     for draft in store.rows(waiting.where(drafts.c.state.in_(APPROVED))):
@@ -135,9 +141,13 @@ def _decisions(store: Store) -> Iterator[Line]:
     ended = turns.c.state.is_distinct_from("started")
     for draft in store.rows(waiting.where(drafts.c.state == "held", ended)):
         reason = f"a {draft.delivery} is drafted"
-        if draft.due_at:
+        command = f"outbox approve {draft.id}"
+        if draft.basis != draft.current and not (draft.decision or {}).get("led"):
+            since = "has changed" if draft.open else "has ended"
+            reason, command = f"{reason}, but it {since} since", f"outbox show {draft.id}"
+        elif draft.due_at:
             reason += f", and its window ends at {draft.due_at.astimezone():%H:%M:%S}"
-        yield line(draft.unit, "approval", reason, f"outbox approve {draft.id}")
+        yield line(draft.unit, "approval", reason, command)
 
 
 def _of_runs(store: Store, items: Sequence[Item]) -> Iterator[Line]:

@@ -7,6 +7,7 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli.output import AsJson, confirm, new_app, open_engine, say, say_json, say_table, tell
+from wloop.lang.problems import LoadError
 from wloop.services.actors import person
 from wloop.services.daemon import running
 
@@ -43,6 +44,9 @@ def plan(
     from wloop.services.catalog import find_unit
 
     with open_engine() as engine:
+        if not unit and (stored := _while_config_is_broken(engine)) is not None:
+            _show([item for item in stored if workflow in ("", item.workflow)], as_json)
+            return
         flows = engine.flows
         flows.expect_workflow(workflow)
         if unit:
@@ -91,11 +95,28 @@ def dismiss(
     as_json: AsJson = False,
 ) -> None:
     """Do not run it. It comes back only when something new happens."""
+    from wloop.runs.decisions import dismiss_run
+
     with open_engine() as engine:
+        stored = _while_config_is_broken(engine) or ()
+        if named := [item for item in stored if item.id in (which or ())]:
+            _show([dismiss_run(engine.runs, it.id, person(), reason) for it in named], as_json)
+            return
         flows = engine.flows
         chosen = _chosen(engine, which, workflow, everything, "" if yes else "Dismiss")
-        runs = [flows.decisions.dismiss(*each, person(), reason) for each in chosen]
-        _show([flows.item(run.id) for run in runs], as_json)
+        _show([flows.decisions.dismiss(*each, person(), reason) for each in chosen], as_json)
+
+
+def _while_config_is_broken(engine: "Engine") -> list["Item"] | None:
+    """The open runs, which a daemon goes on with under its last good config."""
+    from wloop.runs.items import open_items
+
+    try:
+        _ = engine.declared.config
+    except LoadError as error:
+        say((f"Only what is planned already is known, because of {error}", "yellow"), err=True)
+        return open_items(engine.runs)
+    return None
 
 
 def _chosen(
@@ -135,7 +156,7 @@ def _hint(engine: "Engine", items: list["Item"]) -> None:
     from wloop.board.status import sources_of
 
     for name, problems in engine.declared.workflows.problems.items():
-        say((f"The workflow {name} is off, because of {problems[0]}", "yellow"), err=True)
+        say((f"{name} does not run: {problems[0]}", "yellow"), err=True)
     if not sources_of(engine.store):
         tell("Nothing has been synced; run: wloop sync")
     if any(it.needs_person or it.state in ("backlog", "observed") for it in items):

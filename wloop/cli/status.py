@@ -27,6 +27,7 @@ def status(
 ) -> None:
     """List what needs you, what is running and what waits, as of the last sync."""
     from wloop.board.status import status
+    from wloop.outbox.windows import Windows
     from wloop.services import daemon
     from wloop.store.timers import Timers
 
@@ -36,6 +37,7 @@ def status(
             engine.pauses.current(),
         )
         alive = daemon.running(engine.declared.home.state)
+        timed = bool(Windows(engine.store).open())
         report = Timers(engine.store).get(daemon.REPORT) if alive else None
     problems = report.value["problems"] if report else []
     if as_json:
@@ -54,7 +56,7 @@ def status(
             say()
     if not board.counts["needs_you"]:
         say("Nothing needs you." if board.sources else "Nothing of wloop's own needs you.")
-    _show_unattended(board, alive, problems)
+    _show_unattended(board, alive, timed or any(it.planned for it in board.rows), problems)
     for pause in pauses:
         say((f"{pause}; to go on, run: wloop resume{pause.arguments}", "yellow"))
     _show_footer(board)
@@ -95,15 +97,15 @@ def _cut(text: str, most: int) -> str:
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
-def _show_unattended(board: "Status", alive: bool, problems: list[str]) -> None:
+def _show_unattended(board: "Status", alive: bool, waiting: bool, problems: list[str]) -> None:
     for notice in board.notices:
         say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), _cut(notice["text"], 200))
     if board.backlog:
         say(f"Rounds from before the first sync wait for you ({board.backlog}); see: wloop plan")
     for problem in problems:
         say((f"The daemon reports {problem}", "yellow"))
-    if not alive and any(line.planned for line in board.rows):
-        say(("No daemon is running, so nothing starts by itself; run: wloop serve", "yellow"))
+    if not alive and waiting:
+        say(("No daemon is running, so nothing happens by itself; run: wloop serve", "yellow"))
 
 
 def _show_footer(board: "Status") -> None:

@@ -71,6 +71,11 @@ def _of_workflow(standing: "Standing") -> tuple["Action", "Explanation"]:
     if not item.id or item.state in ("blocked", "skipped"):
         action = replace(action, state="disabled" if item.id else "absent")
     conditions = standing.conditions.items()
+    # A provider may put the reason for a fact beside it.
+    read = sorted(name for _, condition in conditions for name in condition.reads)
+    reasons = (standing.facts.get(f"{name.rpartition('.')[0]}.reason") for name in read)
+    if told := "; ".join(map(str, dict.fromkeys(filter(None, reasons)))):
+        action = replace(action, reason=f"{action.reason} ({told})")
     return action, Explanation([explained(*each, standing.facts) for each in conditions])
 
 

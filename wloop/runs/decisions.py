@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wloop.api import Reading, Refused
 from wloop.profile.approval import RELEASING
 from wloop.runs.graph import Graph
-from wloop.runs.items import Item
+from wloop.runs.items import Item, item_of
 from wloop.runs.matching import Match
 from wloop.runs.planning import Planner
 from wloop.runs.rows import OPEN, Run, Runs
@@ -24,6 +24,8 @@ class Decisions:
         runs = self.runs
         with runs.store.write():
             run = self._open(item, match)
+            if self.planner.matcher.workflows.is_off(run.name):
+                raise Refused("off", f"the workflow {run.name} is switched off")
             waits = runs.open_gates(run=run.id)
             # Approving what a gate shows says nothing about what the later steps may spend.
             if not waits or any(gate.kind == "plan" for gate in waits):
@@ -36,19 +38,9 @@ class Decisions:
                     self.graph.schedule(row, "ready", runs.store.clock.now())
             return runs.get(run.id)
 
-    def dismiss(self, item: Item, match: Match | None, actor: str, reason: str = "") -> Run:
-        """It is not planned again until its key changes."""
+    def dismiss(self, item: Item, match: Match | None, actor: str, reason: str) -> Item:
         with self.runs.store.write():
-            run, why = self._open(item, match), reason or f"dismissed by {actor}"
-            waits = [gate for gate in self.runs.open_gates(run=run.id) if gate.kind == "step"]
-            for gate in waits:
-                self.graph.refuse(run, gate, actor, why)
-            for row in () if waits else self.runs.attempts(run=run.id, state="running"):
-                hint = f"; `wloop turn stop {row.turn}` ends its turn" if row.turn else ""
-                raise Refused("running", f"run {run.id} is running{hint}")
-            if not waits:
-                self.graph.end(run, "dismissed", actor, why)
-            return self.runs.get(run.id)
+            return dismiss_run(self.runs, self._open(item, match).id, actor, reason)
 
     def window_ended(self, gate: Row, reading: Reading | None) -> None:
         """A step's gate is judged again by `reading`. A plan's is, before its first step."""
@@ -80,3 +72,19 @@ class Decisions:
                 "not_open", f"run {earlier.id} has dealt with that, and is {earlier.state}"
             )
         return self.planner.plan(match, ask="a person is deciding on it")
+
+
+def dismiss_run(runs: Runs, run_id: str, actor: str, reason: str) -> Item:
+    """It is not planned again until its key changes."""
+    graph, why = Graph(runs), reason or f"dismissed by {actor}"
+    with runs.store.write():
+        run = runs.get(run_id)
+        waits = [gate for gate in runs.open_gates(run=run.id) if gate.kind == "step"]
+        for gate in waits:
+            graph.refuse(run, gate, actor, why)
+        for row in () if waits else runs.attempts(run=run.id, state="running"):
+            hint = f"; `wloop turn stop {row.turn}` ends its turn" if row.turn else ""
+            raise Refused("running", f"run {run.id} is running{hint}")
+        if run.state in OPEN and not waits:
+            graph.end(run, "dismissed", actor, why)
+        return item_of(runs, runs.get(run.id))

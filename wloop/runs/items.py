@@ -35,8 +35,9 @@ class Item:
 
     @property
     def told(self) -> str:
-        at = f"; it goes on at {self.due_at.astimezone():%H:%M:%S}" if self.due_at else ""
-        return f"{self.reason or ', '.join(self.steps)}{at}"
+        at = f"at {self.due_at.astimezone():%H:%M:%S}: " if self.due_at else ""
+        lead = "waits for you: " if self.needs_person else at
+        return lead + (self.reason or ", ".join(self.steps))
 
     @property
     def needs_person(self) -> bool:

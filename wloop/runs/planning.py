@@ -12,7 +12,7 @@ from wloop.runs.matching import Match, Matcher
 from wloop.runs.rows import UNBEGUN, Run, Runs
 from wloop.store.schema import runs as table
 
-BACKLOG = "it was there before the first sync"
+BACKLOG = "nothing has happened on it since the first sync"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Planner:
         store = self.runs.store
         with store.write() as connection:
             unbegun = self.runs.find(UNBEGUN, unit=str(unit))
+            for run in unbegun:
+                if self.matcher.workflows.is_off(run.name):
+                    self.graph.end(run, "withdrawn", "wloop", "the workflow is switched off")
             for workflow in self.matcher.workflows.on(unit.provider):
                 ours = [run for run in unbegun if run.name == workflow.name]
                 try:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from wloop.lang.problems import Problem
+from wloop.lang.problems import LoadError, Problem, read_source
 from wloop.outbox.verdicts import Tables
 from wloop.profile.approval import HOLD_ALL
+from wloop.profile.files import MANIFEST, files_under
 from wloop.profile.intent import Intent
 from wloop.services.declared import Declared
 
@@ -36,6 +37,20 @@ def problems_behind(declared: Declared, intent: Intent) -> list[Problem]:
     return [
         problem
         for name, found in problems
-        if name == intent.name or Path(name).name in ("", "intents")
+        if name == intent.name
+        or Path(name).name in ("", "intents")
+        or _meant_to_hold(declared, name, intent.manifest.role)
         for problem in found
     ]
+
+
+def _meant_to_hold(declared: Declared, name: str, role: str) -> bool:
+    """Its manifest may not even parse, so the mere words count."""
+    profile = declared.profile
+    if not role or name not in profile.disabled:
+        return False
+    path = files_under("intents", profile.layers)[name].get(MANIFEST)
+    try:
+        return bool(path and role in read_source(path, name))
+    except LoadError:
+        return True

@@ -87,7 +87,7 @@ def _intents(declared: Declared) -> Iterator[Check]:
             yield Check(name=f"intent {name}", detail=detail, fix=fix)
     told = {problem for name in states for problem in profile.problems.get(name, ())}
     if others := [problem for problem in profile_problems(declared) if problem not in told]:
-        yield Check(name="profile", detail="\n".join(map(str, others)), fix=fix)
+        yield Check(name="profile", detail="\n".join(map(str, others)), fix=CORRECT)
 
 
 def _store(engine: Engine) -> Check:

@@ -65,6 +65,7 @@ class Flows:
     def plan(self, only: tuple[Unit, Reading] | None = None) -> list[Found]:
         """It changes no run. With `only`, the unit is as it was just read."""
         stored = open_items(self._engine.runs, **{"unit": str(only[0])} if only else {})
+        stored = [item for item in stored if not self.matcher.workflows.is_off(item.workflow)]
         return [*((item, None) for item in stored), *unplanned(self.sweeper, only)]
 
     def explain(self, unit: Unit, reading: Reading) -> list[Standing]:

@@ -168,7 +168,7 @@ class PullFacts(Facts, frozen=True, defer_build=True):
     ] = NEVER
     silent_days: Annotated[int, Fact("The calendar days since then.")] = 0
     fingerprint: Annotated[
-        str, Fact("Changes with each event, so not when wloop posts.", untrusted=True)
+        str, Fact("Changes with each event and label, so not when wloop posts.", untrusted=True)
     ] = ""
 
     adopted: Annotated[bool, Fact("You have taken it over.", slots=["action"])] = False

@@ -91,6 +91,7 @@ class Snapshot:
 
     def _fingerprint(self, it: Situation) -> str:
         said = [remark.key for remark in it.remarks if not remark.ours]
+        said += sorted(label.name for label in self.pull.labels)
         return sha256(repr((str(self.key), self.history.changes, said)).encode()).hexdigest()[:16]
 
     def _is_viewer(self, login: str) -> bool:

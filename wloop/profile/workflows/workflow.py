@@ -84,5 +84,9 @@ class Workflows:
     problems: Mapping[str, list[Problem]] = field(default_factory=dict)
     """By workflow. One that has any is not loaded."""
 
+    def is_off(self, name: str) -> bool:
+        """Switched off or removed, and not merely broken."""
+        return name not in self.problems and not (name in self.loaded and self.loaded[name].enabled)
+
     def on(self, provider: str) -> list[Workflow]:
         return [it for it in self.loaded.values() if it.enabled and it.provider.id == provider]
