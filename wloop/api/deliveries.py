@@ -40,6 +40,9 @@ class Payload(BaseModel, frozen=True, extra="forbid"):
     def parts(self) -> Sequence[Part]:
         """All that a person must see to decide on it."""
 
+    def check(self) -> None:
+        """Refuse a proposal or an edit. Unlike a validator, this lets a stored draft open."""
+
     def needs_person(self) -> str:
         """Why no approval rule may release this one, or nothing if a rule may."""
         return ""

@@ -28,7 +28,7 @@ def parse(model: type[Model], data: object) -> Model:
         faults.append(explain(model, error))
     if faults:
         raise Refused("invalid", "\n".join(faults))
-    return parsed
+    return _admitted(parsed)
 
 
 def settle(delivery: Delivery, proposed: object, turn: TurnContext) -> Payload:
@@ -38,7 +38,7 @@ def settle(delivery: Delivery, proposed: object, turn: TurnContext) -> Payload:
 
     def work() -> Payload:
         try:
-            return proposal.settle(turn)
+            return _admitted(proposal.settle(turn))
         except ValidationError as error:
             raise Refused("invalid", explain(delivery.payload, error)) from None
 
@@ -62,7 +62,7 @@ def revise(payload: Payload, edits: Edits) -> Payload:
     for keys in sorted(dropped, reverse=True):
         del _holder(data, keys)[keys[-1]]
     try:
-        return type(payload).model_validate_json(json.dumps(data))
+        return _admitted(type(payload).model_validate_json(json.dumps(data)))
     except ValidationError as error:
         raise Refused("invalid", explain(type(payload), error)) from None
 
@@ -72,6 +72,12 @@ def part_named(parts: Sequence[Part], name: str) -> Part:
         if part.name == name:
             return part
     raise Refused("no_part", f"part {not_one_of(name, [part.name for part in parts])}")
+
+
+def _admitted(model: Model) -> Model:
+    if isinstance(model, Payload):
+        model.check()
+    return model
 
 
 def _checked(part: Part, text: str) -> str:

@@ -1,6 +1,7 @@
 """Calls Slack's Web API, once for each call, and turns its failures into wloop's."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from http.client import HTTPException
@@ -37,6 +38,12 @@ class SlackSaidNo(Refused):
 
 class Client:
     def __init__(self, api_url: str, token: str, now: Callable[[], datetime]) -> None:
+        # The HTTP library's own complaint about such a header would quote the token.
+        if not re.fullmatch(r"[!-~]+", token):
+            fault = "a Slack token holds a space, a line break or a character that is not ASCII"
+            raise Refused("bad_token", f"{fault}; copy it again")
+        self.scopes: list[str] | None = None
+        """The token's, once an answer has named them."""
         # By default the SDK sends a request again when its connection drops, even a post.
         self._web = WebClient(token, base_url=api_url, timeout=TIMEOUT_SECONDS, retry_handlers=[])
         self._now = now
@@ -51,13 +58,15 @@ class Client:
         if (until := self._waits.get(method)) and until > self._now():
             raise _throttled(method, until)
         try:
-            answer = self._web.api_call(method, params=arguments).data
+            response = self._web.api_call(method, params=arguments)
         except SlackApiError as error:
             raise self._failure(method, error.response) from None
         except (SlackClientError, OSError, HTTPException, ValueError) as error:
             raise Refused("unreachable", f"Slack did not answer {method}: {error}") from None
-        if not isinstance(answer, dict):
+        if not isinstance(answer := response.data, dict):
             raise Refused("unreachable", f"Slack's answer to {method} is not JSON")
+        if (scopes := _headers(response).get("x-oauth-scopes")) is not None:
+            self.scopes = scopes.replace(",", " ").split()
         return answer
 
     def pages(self, method: str, key: str, **arguments: Any) -> Iterator[Json]:
@@ -73,14 +82,17 @@ class Client:
     def _failure(self, method: str, response: Any) -> Refused:
         status = getattr(response, "status_code", 0)
         if status == 429:
-            headers = {name.lower(): value for name, value in response.headers.items()}
-            seconds = str(headers.get("retry-after", ""))
+            seconds = _headers(response).get("retry-after", "")
             wait = timedelta(seconds=min(int(seconds), 3600) if seconds.isdecimal() else 60)
             self._waits[method] = self._now() + wait
             return _throttled(method, self._waits[method])
         if status == 200 and isinstance(response.data, dict) and "ok" in response.data:
             return SlackSaidNo(method, response.data)
         return Refused("unreachable", f"Slack answered {method} with status {status}")
+
+
+def _headers(response: Any) -> dict[str, str]:
+    return {name.lower(): str(value) for name, value in response.headers.items()}
 
 
 def _throttled(method: str, until: datetime) -> Throttled:

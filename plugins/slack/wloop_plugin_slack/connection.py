@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from wloop.api import Host, Reading, Refused
-from wloop_plugin_slack import locating, threads
+from wloop.api import Check, Host, Post, Posted, Reading, Refused
+from wloop_plugin_slack import account, locating, publishing, threads
 from wloop_plugin_slack.client import Client
 from wloop_plugin_slack.credentials import find_token
 from wloop_plugin_slack.directory import Directory
@@ -41,6 +41,15 @@ class Slack:
         directory = self.directory
         thread = threads.fetch_and_store(self.host, directory, key)
         return reading_of(self.host, thread, directory.me)
+
+    def publish(self, post: Post) -> Posted:
+        return publishing.publish(self, post)
+
+    def verify(self, post: Post) -> Posted | None:
+        return publishing.Publishing(self).verify(post)
+
+    def diagnose(self) -> list[Check]:
+        return account.diagnose(self.host, self.settings)
 
 
 @lru_cache(maxsize=2)

@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import Any
 
 from wloop import hookimpl
-from wloop.api import Delivery, Provider
+from wloop.api import Command, Provider
+from wloop_plugin_slack.deliveries import WRITE_WINDOW, deliveries
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.keys import parse_key
-from wloop_plugin_slack.payloads import Edit, Message, Reaction
 from wloop_plugin_slack.samples import SAMPLES
 from wloop_plugin_slack.settings import Settings
 
@@ -20,13 +20,6 @@ def _later(module: str, name: str) -> Callable[..., Any]:
 
 @hookimpl
 def wloop_providers() -> list[Provider]:
-    deliveries = [
-        Delivery(name="message", doc="A reply in this thread.", payload=Message, text_field="text"),
-        Delivery(name="reaction", doc="An emoji on a message.", payload=Reaction, posts=False),
-        Delivery(
-            name="edit", doc="New text for a message that wloop sent.", payload=Edit, posts=False
-        ),
-    ]
     slack = Provider(
         id="slack",
         noun="Slack thread",
@@ -34,7 +27,9 @@ def wloop_providers() -> list[Provider]:
         connect=_later("connection", "connect"),
         samples=SAMPLES,
         facts=ThreadFacts,
-        deliveries=deliveries,
+        deliveries=deliveries(),
+        write_window=WRITE_WINDOW,
+        double=_later("double", "double"),
         events=("message", "mention", "reaction"),
         endings=("slack.ended",),
         sample_keys=("T01/C024/1790000000.000100", "t01/d031/1790086400.000300"),
@@ -45,3 +40,9 @@ def wloop_providers() -> list[Provider]:
 @hookimpl
 def wloop_config() -> type[Settings]:
     return Settings
+
+
+@hookimpl
+def wloop_commands() -> list[Command]:
+    summary = "Connect wloop to your Slack account."
+    return [Command(name="slack", summary=summary, load=_later("commands", "commands"))]

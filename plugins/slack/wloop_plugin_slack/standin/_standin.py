@@ -77,7 +77,7 @@ class StandIn:
     def fail(
         self, method: str, answer: int | str | None, *, stored: bool = False, times: int | None = 1
     ) -> None:
-        """Give a method, or `*`, a status, an error's name or, with None, no answer at all.
+        """Give a method, `writes` or `*` a status, an error's name or, with None, no answer.
 
         With `stored`, the call takes effect first. With `times=None`, it lasts until `heal`.
         """
@@ -118,7 +118,8 @@ class StandIn:
     def _answer(self, name: str, token: str, arguments: dict[str, str]) -> Reply | None:
         with self._world.lock:
             self.requests.append(request := Request(name, arguments))
-            fault = next((it for it in self._faults if it.times and it.method in (name, "*")), None)
+            names = (name, "*", "writes" if name in _writes.METHODS else name)
+            fault = next((it for it in self._faults if it.times and it.method in names), None)
             if fault is None:
                 return self._throttled(name) or self._serve(request, token)
             fault.times -= 1
