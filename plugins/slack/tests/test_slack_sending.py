@@ -9,6 +9,16 @@ from wloop.api import Post, Refused, Rejected
 from wloop_plugin_slack.connection import Slack
 from wloop_plugin_slack.payloads import Edit, Message, Reaction
 
+INTENT = """
+label = "Say"
+summary = "Say something"
+provider = "slack"
+templates = "jinja"
+workspace = "linked_else_main"
+session = { strategy = "new", title = "say" }
+headline.new = [{ line = "Say something" }]
+"""
+
 
 @pytest.fixture
 def root(eng, dana):
@@ -30,9 +40,11 @@ def post_on(message, payload=None, receipt="a"):
 def test_from_proposal_to_post_to_edit(wloop, slack, me, dana, eng, root):
     def turn(*proposals):
         wloop.agent("report(said=[propose(*each) for each in ALL]); end()", ALL=proposals)
-        wloop.run("reply", root.url, code=0)
+        wloop.run("say", root.url, code=0)
         return [each.get("refused") or each["id"] for each in wloop.seen()["said"]]
 
+    wloop.write("intents/say/intent.toml", INTENT)
+    wloop.write("intents/say/instructions.md.j2", "Say something.")
     elsewhere = eng.say(dana, "Another matter")
     long, astray, theirs, draft = turn(
         ({"text": "<" * 800}, "message"),

@@ -94,8 +94,13 @@ def manifest(terminal: Terminal, as_json: AsJson = False) -> None:
     terminal.json({"manifest": MANIFEST, "link": creation_link()} if as_json else MANIFEST)
 
 
+def _typing() -> bool:
+    """Unlike `Terminal.interactive`, this holds when the result goes into a pipe."""
+    return sys.stdin.isatty()
+
+
 def _ask(terminal: Terminal) -> str:
-    if not sys.stdin.isatty():
+    if not _typing():
         return sys.stdin.buffer.read(MAX_INPUT + 1).decode("utf-8-sig", "replace")
     for step in STEPS:
         terminal.tell(step.format(link=creation_link()))
