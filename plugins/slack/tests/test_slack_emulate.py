@@ -82,7 +82,7 @@ def test_read_post_verify_react_edit_and_status(wloop, emulate):
             assert slack.verify(post) is None
             posted = slack.publish(post)
             # With the documents out of the way, only emulate can tell that it arrived.
-            wloop.sql("DELETE FROM documents WHERE key LIKE 'posts/%'")
+            wloop.sql("DELETE FROM wloop_documents WHERE key LIKE 'posts/%'")
             assert slack.verify(post) == posted
             return post, posted
 

@@ -43,8 +43,8 @@ def test_from_proposal_to_post_to_edit(wloop, slack, me, dana, eng, root):
         wloop.run("say", root.url, code=0)
         return [each.get("refused") or each["id"] for each in wloop.seen()["said"]]
 
-    wloop.write("intents/say/intent.toml", INTENT)
-    wloop.write("intents/say/instructions.md.j2", "Say something.")
+    wloop.write("profile/intents/say/intent.toml", INTENT)
+    wloop.write("profile/intents/say/instructions.md.j2", "Say something.")
     elsewhere = eng.say(dana, "Another matter")
     long, astray, theirs, draft = turn(
         ({"text": "<" * 800}, "message"),
@@ -114,12 +114,15 @@ def test_either_receipt_is_found_but_only_in_the_persons_message(
         connection.publish(post)
     mine = root.replies[-1]
     setattr(mine, lost, None)
+    mine.edit("In my own words")
     slack.fail("conversations.replies", 503)
     with pytest.raises(Refused):
         connection.verify(post)
 
     assert connection.verify(post).url == mine.url
     assert list(connection.host.documents("posts/")) == [f"posts/{root.key}/{mine.ts}"]
+    with pytest.raises(Rejected, match="changed or deleted in Slack"):
+        connection.publish(post_on(root, Edit(message=mine.ts, text="Done"), "b"))
     mine.delete()
     assert connection.verify(post).id == mine.ts
 

@@ -49,7 +49,8 @@ def said(raw: dict[str, Any]) -> Said:
         text="\n".join(filter(None, [text, *files, *attached])),
         app="" if raw.get("user") else app,
         edited=(raw.get("edited") or {}).get("ts", ""),
-        marked=(raw.get("metadata") or {}).get("event_type") == OWN_POST,
+        marked=(raw.get("metadata") or {}).get("event_type") == OWN_POST
+        or any(it.get("block_id", "").startswith(f"{OWN_POST}:") for it in raw.get("blocks") or ()),
         reactions={each["name"]: each.get("users", []) for each in raw.get("reactions") or ()},
     )
 

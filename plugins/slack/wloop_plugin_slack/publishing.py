@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from wloop.api import Post, Posted, Refused, Rejected, Throttled
+from wloop.api import Payload, Post, Posted, Refused, Rejected, Throttled
 from wloop_plugin_slack import stretches, threads
 from wloop_plugin_slack.client import Json, SlackSaidNo
 from wloop_plugin_slack.messages import ts_of
+from wloop_plugin_slack.mrkdwn import convert
 from wloop_plugin_slack.payloads import Edit, Message, Reaction, sendable
 from wloop_plugin_slack.receipts import OwnPost, content, own_posts, receipts_in, remember
 
@@ -96,7 +97,7 @@ class Publishing:
                     return self._posted(post, message)
             elif message.get("user") == me and post.receipt in (found := receipts_in(message)):
                 if not kept:
-                    own = OwnPost(receipts=found, text=message.get("text", ""))
+                    own = OwnPost(receipts=found, text=_as_written(message, payload))
                     remember(self._host, post.key, message["ts"], own)
                 return self._posted(post, message)
         # One that was posted and has been deleted since must not come back.
@@ -152,6 +153,13 @@ def publish(slack: "Slack", post: Post) -> Posted:
     except Refused as error:
         raise Rejected(error.code, str(error)) from None
     return publishing.publish(post)
+
+
+def _as_written(message: Json, payload: Payload) -> str:
+    """Its text, or nothing if the person may have changed that before wloop found the post."""
+    assert isinstance(payload, Message | Edit)
+    text = str(message.get("text", ""))
+    return text if not message.get("edited") or text == convert(payload.text).text else ""
 
 
 def _reacted(message: Json, emoji: str, user: str) -> bool:
