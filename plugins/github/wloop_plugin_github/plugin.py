@@ -46,6 +46,8 @@ def wloop_providers() -> list[Provider]:
         write_window=timedelta(seconds=30),
         events=EVENTS,
         endings=ENDINGS,
+        sample_keys=["acme/api#7", "Acme/my_API.js#120"],
+        double=_later("double", "double"),
     )
     return [github]
 

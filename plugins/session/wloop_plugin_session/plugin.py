@@ -24,6 +24,7 @@ def wloop_providers() -> list[Provider]:
         samples=SESSIONS,
         facts=SessionFacts,
         endings=["session.state", "session.closed_by_manager"],
+        sample_keys=["0B7C5F0E-3A52-4C1D-9E66-2F8A41D7B903"],
     )
     workspace = Provider(
         id="workspace",
@@ -33,6 +34,7 @@ def wloop_providers() -> list[Provider]:
         samples=WORKSPACES,
         facts=WorkspaceFacts,
         endings=["workspace.removed"],
+        sample_keys=["/srv/work/api-7", "/srv//my work/./api/"],
     )
     return [session, workspace]
 

@@ -46,6 +46,7 @@ def wloop_providers() -> list[Provider]:
         template_root="Task",
         events=[f"verb_{verb}" for verb in CHANGES],
         endings=["task.state", "task.category", "verb_done", "verb_dismiss"],
+        sample_keys=["t-0123456789abcdef", "t-0123456789ABCDE0"],
     )
     return [task]
 

@@ -1,0 +1,1 @@
+"""`wloop plugin check`: whether a plugin keeps the promises that wloop relies on."""
