@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -85,3 +86,13 @@ def test_the_examples_of_the_hooks_work_as_a_plugin(wloop, flows, notes):
     assert "| tea" in str(seen["found"])
     assert wloop.run("seen", code=0).out == "lunch\n"
     assert [copy.read_text() for copy in notes.glob("backups/*")] == ["At noon?\nOr later."]
+
+
+def test_the_guide_quotes_the_mail_plugin_as_it_is():
+    guide = (ROOT / "docs/plugin-guide.md").read_text()
+    excerpts = re.findall(r"\]\((\S+)\):\n\n```\w+\n(.*?)```", guide, re.S)
+
+    assert len(excerpts) == len(blocks(guide, "(?:python|toml)")) > 10
+    for link, excerpt in excerpts:
+        source = (ROOT / "docs" / link).read_text()
+        assert any(textwrap.indent(excerpt, " " * it) in source for it in (0, 4, 8)), excerpt

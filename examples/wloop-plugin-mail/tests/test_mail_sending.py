@@ -63,6 +63,8 @@ def test_no_rule_sends_to_anyone_but_the_author():
 def test_only_a_clear_no_is_rejected(office):
     with pytest.raises(Rejected, match="535"):
         send(office, password="wrong")
+    with pytest.raises(Rejected, match="must be ASCII"):
+        send(office, password="pässword")
     office.unknown.add("sam@example.net")
     with pytest.raises(Rejected, match=r"sam@example\.net: 550"):
         send(office, to=[DANA, "sam@example.net"])

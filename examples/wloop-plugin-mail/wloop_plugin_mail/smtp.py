@@ -11,7 +11,7 @@ from ipaddress import ip_address
 
 from wloop.api import Refused, Rejected
 from wloop_plugin_mail.reply import Reply
-from wloop_plugin_mail.settings import Settings
+from wloop_plugin_mail.settings import PASSWORD, Settings
 
 TIMEOUT = 60
 TLS_PORT = 465
@@ -36,6 +36,8 @@ def send(reply: Reply, content: bytes, settings: Settings, password: str) -> Non
     host = settings.smtp_host
     if not host:
         raise Rejected("no_smtp", "set plugins.mail.smtp_host in config.toml")
+    if not password.isascii():  # smtplib's own error would quote a piece of it.
+        raise Rejected("bad_password", f"{PASSWORD} must be ASCII; use an app password")
     with ExitStack() as stack:
         try:
             server = _open(stack, settings, password)
