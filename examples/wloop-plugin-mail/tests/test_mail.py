@@ -119,3 +119,10 @@ def test_what_is_not_set_up_is_named(wloop):
     assert "set plugins.mail.address" in wloop.run("mail-reply", KEY).line
     wloop.configure({"plugins.mail.address": ME})
     assert f"{wloop.user}/Mail" in wloop.run("mail-reply", KEY).line
+
+
+def test_it_passes_the_plugin_check(wloop):
+    states = {each["name"]: each["state"] for each in wloop.json("plugin", "check", "mail")}
+
+    assert {"keys", "send", "lost answer"} <= states.keys()
+    assert set(states.values()) == {"ok"}
