@@ -7,6 +7,7 @@ import pytest
 
 from wloop.api import Post, Refused, Rejected
 from wloop_plugin_slack.connection import Slack
+from wloop_plugin_slack.double import double
 from wloop_plugin_slack.payloads import Edit, Message, Reaction
 
 INTENT = """
@@ -69,12 +70,14 @@ def test_from_proposal_to_post_to_edit(wloop, slack, me, dana, eng, root):
     quiet = ("parse", "link_names", "unfurl_links", "unfurl_media")
     assert [write.arguments[name] for name in quiet] == ["none", "0", "0", "0"]
 
-    pings, edit = turn(
+    wloop.write("profile/gates.toml", 'approval.mode = "send"')
+    pings, linked, _ = turn(
         ({"message": posted.ts, "text": f"<@{dana.id}>"}, "edit"),
+        ({"message": posted.ts, "text": "[a](https://other.test)"}, "edit"),
         ({"message": posted.ts, "text": "*Done*"}, "edit"),
     )
     assert f"an edit cannot add <@{dana.id}>" in pings
-    wloop.run("outbox", "approve", edit, "--yes", code=0)
+    assert wloop.state(linked) == "held"
     assert (posted.text, len(slack.writes)) == ("_Done_", 2)
 
 
@@ -191,3 +194,18 @@ def test_in_a_direct_conversation_it_replies_where_the_person_would(slack, conne
     connection.publish(post_on(first, Reaction(message=second.ts, emoji="eyes")))
     with pytest.raises(Rejected, match="has no message"):
         connection.publish(post_on(old, Reaction(message=second.ts, emoji="+1")))
+
+
+def test_the_double_loses_the_answer_to_each_kind_of_write(wloop, tmp_path):
+    with double(tmp_path) as it:
+        wloop.configure({f"plugins.slack.{name}": value for name, value in it.settings.items()})
+        wloop.env |= it.secrets
+        with wloop.engine() as engine:
+            connection = Slack(engine.host_of("slack"))
+            for delivery, payload in it.payloads:
+                post = Post(key=it.key, delivery=delivery, payload=payload, receipt="a" * 32)
+                it.lose_answer()
+                with pytest.raises(Refused, match="did not answer"):
+                    connection.publish(post)
+                assert connection.verify(post)
+        assert it.writes() == 2

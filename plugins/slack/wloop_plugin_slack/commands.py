@@ -17,7 +17,7 @@ from wloop_plugin_slack.manifest import MANIFEST, creation_link
 from wloop_plugin_slack.settings import Settings
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Mistake = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+Mistake = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="< FILE")]
 
 MAX_INPUT = 4_096
 CHANNELS_SHOWN = 20

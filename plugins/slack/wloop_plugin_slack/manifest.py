@@ -6,8 +6,9 @@ from urllib.parse import quote
 KINDS = ("channels", "groups", "im", "mpim")
 SCOPES = (
     *(f"{kind}:{access}" for kind in KINDS for access in ("history", "read")),
-    *("chat:write", "reactions:write", "search:read", "users:read"),
+    *("chat:write", "reactions:read", "reactions:write", "search:read", "users:read"),
 )
+EVENTS = (*(f"message.{kind}" for kind in KINDS), "reaction_added", "reaction_removed")
 MANIFEST = {
     "display_information": {
         "name": "wloop",
@@ -15,7 +16,7 @@ MANIFEST = {
     },
     "oauth_config": {"scopes": {"user": list(SCOPES)}},
     "settings": {
-        "event_subscriptions": {"user_events": [f"message.{kind}" for kind in KINDS]},
+        "event_subscriptions": {"user_events": list(EVENTS)},
         "socket_mode_enabled": True,
         "token_rotation_enabled": False,
     },
