@@ -22,6 +22,13 @@ class Hooks:
     """Every hook, with its signature."""
 
     @_hookspec
+    def wloop_api_version(self) -> int | None:
+        """The `API_VERSION` that the plugin was written for, as a literal. By default 1.
+
+        It is called first. With any other version than wloop's, the plugin is dropped.
+        """
+
+    @_hookspec
     def wloop_providers(self) -> Sequence[Provider] | None:
         """Kinds of unit. Their ids become the values of an intent's `provider`."""
 

@@ -15,6 +15,7 @@ import pluggy
 from pydantic import BaseModel
 
 from wloop.api import (
+    API_VERSION,
     Command,
     Driver,
     Effect,
@@ -57,10 +58,19 @@ class Plugin:
     name: str
     package: str
     version: str = ""
+    api_version: int | None = None
+    """None if it broke before it could say."""
     problem: str = ""
     declares: dict[str, list[str]] = field(default_factory=dict)
     profile: Path | None = None
     config: type[BaseModel] | None = None
+
+    @property
+    def fix(self) -> str:
+        """What to do if it was dropped."""
+        if (self.api_version or 0) > API_VERSION:
+            return f"upgrade wloop, or uninstall {self.package}"
+        return f"upgrade or uninstall {self.package}"
 
 
 class Misfit(Exception):
@@ -106,6 +116,7 @@ class Registry:
 
     def add(self, plugin: Plugin, module: object) -> None:
         """Merge one plugin whole, or raise and leave everything as it was."""
+        _agree_on_version(plugin, module)
         answers = _call_hooks(module)
         declared = {kind: _typed(kind, answers[kind] or ()) for kind in KINDS}
         names: dict[tuple[str, str], str] = {}
@@ -139,6 +150,9 @@ def discover(builtins: Mapping[str, object]) -> Registry:
         except (Exception, SystemExit) as error:
             kind = "" if isinstance(error, Misfit) else f"{type(error).__name__}: "
             plugin.problem = kind + " ".join(str(error).split())
+            # A plugin for a newer API may fail on import, before it can state its version.
+            if isinstance(error, ImportError | AttributeError) and "'wloop.api'" in str(error):
+                plugin.problem += "; it may need a newer wloop"
             registry.dropped.append(plugin)
     return registry
 
@@ -156,6 +170,20 @@ def _installed(_path: object) -> tuple[str, list[tuple[importlib_metadata.EntryP
 
 def _changed_at(directory: str) -> int | None:
     return Path(directory).stat().st_mtime_ns if os.path.exists(directory or ".") else None
+
+
+def _agree_on_version(plugin: Plugin, module: object) -> None:
+    # Not through pluggy, which would first complain of the hooks of another version.
+    stated = getattr(module, "wloop_api_version", lambda: None)()
+    if stated is not None and type(stated) is not int:
+        raise Misfit(f"wloop_api_version returned a {type(stated).__name__}, not a whole number")
+    plugin.api_version = version = 1 if stated is None else stated
+    if version != API_VERSION:
+        behind = "wloop" if version > API_VERSION else plugin.package
+        raise Misfit(
+            f"it is written for plugin API {version}, and this wloop has {API_VERSION}; "
+            f"upgrade {behind}"
+        )
 
 
 def _manager(module: object) -> pluggy.PluginManager:

@@ -26,7 +26,11 @@ from wloop.api.times import weekday_time
 from wloop.api.turns import Effect, EffectContext, Program, Role, Tool, TurnContext, Workspace
 from wloop.api.units import Checkout, Event, Reading, Standing, Unit
 
+API_VERSION = 1
+"""Raised only by a change that breaks plugins. A plugin states its own in `wloop_api_version`."""
+
 __all__ = [
+    "API_VERSION",
     "Agent",
     "AgentJob",
     "Capturer",

@@ -65,6 +65,7 @@ def list_plugins(as_json: AsJson = False) -> None:
             "state": "dropped" if plugin.problem else "loaded",
             "package": plugin.package,
             "version": plugin.version,
+            "api_version": plugin.api_version,
             "problem": plugin.problem or None,
             **plugin.declares,
         }
@@ -74,11 +75,12 @@ def list_plugins(as_json: AsJson = False) -> None:
         say_json(rows)
     else:
         say_table(
-            ["PLUGIN", "PACKAGE", "STATE", "DECLARES"],
+            ["PLUGIN", "PACKAGE", "API", "STATE", "DECLARES"],
             [
                 (
                     plugin.name,
                     f"{plugin.package} {plugin.version}",
+                    "?" if plugin.api_version is None else plugin.api_version,
                     row["state"],
                     plugin.problem
                     or "; ".join(f"{kind}: {', '.join(v)}" for kind, v in plugin.declares.items()),

@@ -68,8 +68,7 @@ def _git() -> Check:
 def _plugins(declared: Declared) -> Iterator[Check]:
     registry = declared.registry
     for plugin in registry.dropped:
-        fix = f"upgrade or uninstall {plugin.package}"
-        yield Check(name=f"plugin {plugin.name}", detail=plugin.problem, fix=fix)
+        yield Check(name=f"plugin {plugin.name}", detail=plugin.problem, fix=plugin.fix)
     if registry.providers:
         yield Check(name="providers", detail=", ".join(registry.providers))
     else:

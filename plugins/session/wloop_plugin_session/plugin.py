@@ -15,6 +15,11 @@ from wloop_plugin_session.workspaces import Workspaces
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_providers() -> list[Provider]:
     session = Provider(
         id="session",

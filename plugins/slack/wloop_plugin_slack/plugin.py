@@ -19,6 +19,11 @@ def _later(module: str, name: str) -> Callable[..., Any]:
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_providers() -> list[Provider]:
     slack = Provider(
         id="slack",

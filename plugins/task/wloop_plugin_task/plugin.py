@@ -35,6 +35,11 @@ def _noting(name: str, doc: str, folder: str) -> Effect:
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_providers() -> list[Provider]:
     task = Provider(
         id="task",

@@ -23,11 +23,16 @@ def check_plugin(name: str) -> list[Finding]:
         declared = Declared(thorough=True)
         plugin, providers = _named(declared.registry, name)
         if plugin.problem:
-            fix = f"mend or upgrade {plugin.package}"
+            fix = f"mend it, or {plugin.fix}"
             return [Finding("loads", plugin.name, "failed", plugin.problem, fix)]
         stock = write_stock_intents(declared, providers)
         found = [
-            Finding("loads", plugin.name, "ok", f"{plugin.package} {plugin.version}"),
+            Finding(
+                "loads",
+                plugin.name,
+                "ok",
+                f"{plugin.package} {plugin.version}, API {plugin.api_version}",
+            ),
             judge("profile", plugin.name, partial(check_profile, declared, plugin)),
         ]
         for provider in providers:
