@@ -9,6 +9,7 @@ from wloop.cli import plugin_kit
 from wloop.cli.output import AsJson, new_app, say, say_block, say_json, say_table
 
 plugin_app = new_app(help="See the installed plugins, and write your own.")
+plugin_app.command()(plugin_kit.new)
 plugin_app.command()(plugin_kit.check)
 
 

@@ -11,6 +11,24 @@ import typer
 from wloop.cli.output import AsJson, say, say_block, say_json
 
 
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Also the id of its provider.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a small working plugin, with tests, in ./wloop-plugin-NAME."""
+    from wloop.services.declared import Declared
+    from wloop.services.plugin_scaffold import new_plugin
+
+    made = new_plugin(Declared(), name)
+    if as_json:
+        paths = {"directory": str(made.directory), "written": list(map(str, made.written))}
+        say_json({"id": name, **paths, "next": made.commands})
+        return
+    say(f"Wrote {made.directory}. Next, install it beside wloop and try it:")
+    for command in made.commands:
+        say(f"  {command}")
+
+
 def check(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A plugin, or one provider.")],
     as_json: AsJson = False,
