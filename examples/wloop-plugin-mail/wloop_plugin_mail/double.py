@@ -1,6 +1,7 @@
 """A real SMTP server on loopback and a Maildir, for tests and `wloop plugin check`."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from mailbox import Maildir
@@ -17,6 +18,9 @@ from wloop_plugin_mail.threads import digest
 
 ME, DANA, FIRST = "me@example.com", "dana@example.org", "<lunch@example.org>"
 SECRET = "dummy-password"
+
+# At each login, aiosmtpd warns of its own use of a deprecated name.
+logging.getLogger("mail.log").setLevel(logging.ERROR)
 
 
 class PostOffice:

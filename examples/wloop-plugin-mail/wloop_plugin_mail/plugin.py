@@ -39,6 +39,11 @@ def double(directory: Path) -> AbstractContextManager[Double]:
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_providers() -> list[Provider]:
     reply = Delivery(name="reply", doc="An answer by mail.", payload=Reply, proposal=Answer)
     mail = Provider(
