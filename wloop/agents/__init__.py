@@ -6,6 +6,11 @@ from wloop.hookspecs import hookimpl
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_drivers() -> list[Driver]:
     return [
         Driver(name="claude", check=claude.check, run=claude.run, attend=claude_terminal.attend),

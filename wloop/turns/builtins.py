@@ -11,6 +11,11 @@ EFFECTS = {
 
 
 @hookimpl
+def wloop_api_version() -> int:
+    return 1
+
+
+@hookimpl
 def wloop_roles() -> list[Role]:
     return [
         Role(name="headless", doc="Takes a headless request that names no intent.", provider="any")
