@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.asks import WITH_PEOPLE, create, resolve
-from tests.test_plugins import MANIFEST, install
+from tests.support.installing import MANIFEST, install
 from wloop.api import Unit
 from wloop.items.ops import Op
 
@@ -55,7 +55,7 @@ def test_a_ledger_is_mended_applied_once_and_told_to_the_next_turn(wloop, notes)
     for fault in [
         f"ledger[0].item: note:one has no item '{theirs}'",
         "ledger[1].fields.summary: string should have at most 200",
-        'ledger[2].fields.waiting_on: "note:eve" is not one of "me" or "note:dana"',
+        'ledger[2].fields.waiting_on: "note:eve" is not one of "me", ',
         "ledger[2].anchor.unit: must be note:one",
         "ledger[3].assignees: is required for assign",
         "ledger[3].resolution: does not go with assign",

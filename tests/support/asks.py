@@ -5,10 +5,30 @@ from pathlib import Path
 from tests.support import notes_plugin
 
 WITH_PEOPLE = (
-    Path(notes_plugin.__file__)
-    .read_text()
-    .replace("contents=text,", 'contents=text, people=PEOPLE if "@" in text else {},')
-    .replace("class Settings", 'PEOPLE = {"me": "Pat", "note:dana": "Dana"}\nclass Settings')
+    Path(notes_plugin.__file__).read_text()
+    + """
+from dataclasses import replace
+
+PEOPLE = {"me": "Pat", "note:dana": "Dana", "note:lee": "Lee"}
+(PLAIN,) = wloop_providers()
+
+
+class Conversations(Notes):
+    def read(self, key):
+        reading = super().read(key)
+        return replace(reading, people=PEOPLE if "@" in reading.contents else {})
+
+    refresh = read
+
+    def poll(self):
+        return ["one"]
+
+
+@hookimpl
+def wloop_providers():
+    reply = replace(PLAIN.deliveries[0], text_field="text")
+    return [replace(PLAIN, connect=Conversations, deliveries=[reply])]
+"""
 )
 
 

@@ -7,7 +7,7 @@ from wloop.api.doubles import Double
 from wloop.api.errors import Refused, Rejected, Throttled, UsageLimit
 from wloop.api.facts import Fact, Facts
 from wloop.api.host import Check, Host
-from wloop.api.items import Item
+from wloop.api.items import ME, Item
 from wloop.api.providers import (
     Capturer,
     Diagnoser,
@@ -31,6 +31,7 @@ API_VERSION = 1
 
 __all__ = [
     "API_VERSION",
+    "ME",
     "Agent",
     "AgentJob",
     "Capturer",

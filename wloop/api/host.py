@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, JsonValue
 
-from wloop.api.items import Item
+from wloop.api.items import Item, Resolution
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
 from wloop.api.units import Checkout, Reading, Unit
 
@@ -49,7 +49,7 @@ class Host(Hashable, Protocol):
         """Any provider's unit, as it is now."""
 
     def attach(self, holder: Unit, unit: Unit) -> None:
-        """Make one unit hold another. Both must have been read."""
+        """Make one unit hold another, which must have been read."""
 
     def detach(self, holder: Unit, unit: Unit) -> None:
         """Undo that."""
@@ -62,6 +62,9 @@ class Host(Hashable, Protocol):
 
     def items(self, unit: Unit | None = None) -> Sequence[Item]:
         """Its items, oldest first. With no unit, the open ones of every unit."""
+
+    def resolve_item(self, item: str, resolution: Resolution) -> None:
+        """Resolve an open item for the person. No extraction reopens it."""
 
     def tracking(self, unit: Unit) -> Tracking:
         """Where the unit stands with the board."""

@@ -1,6 +1,7 @@
 """An item is one ask inside a unit."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +9,9 @@ from wloop.api.units import Unit
 
 ME = "me"
 """The key of the person whose wloop this is. Others' keys are `PROVIDER:ID`."""
+Resolution = Literal[
+    "done", "answered", "fixed", "delegated", "declined", "dismissed", "superseded", "moot"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,3 +33,9 @@ class Item:
     resolution: str = ""
     """Such as done, answered or declined. Empty while it is open."""
     updated_at: datetime
+    names: Mapping[str, str] = field(default_factory=dict)
+    """Those of its requester and of who owes it, by key."""
+
+    def called(self, *keys: str) -> str:
+        """These people of its, for a sentence."""
+        return ", ".join(key if key == ME else self.names.get(key, key) for key in keys)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wloop.cli.items import say_items
 from wloop.cli.output import AsJson, open_engine, say, say_json
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def why(
         found = service.find_unit(engine, unit)
         reading = engine.providers.read(found)
         row = service.row(engine, found, reading)
+        items = engine.items.of(found)
         flows = [_of_workflow(each) for each in engine.flows.explain(found, reading)]
     catalog = service.catalog(declared, row, locale=service.language(declared) if as_json else "")
     intents = declared.profile.intents
@@ -48,6 +50,10 @@ def why(
         say_json(rows[0] if action else rows)
         return
     say((str(found), "bold"), f"  {reading.title}")
+    if items and not action:
+        say()
+        say_items(items)
+        say(("`wloop brief items` corrects one.", "dim"))
     for each in shown:
         say()
         _show(*each)

@@ -8,14 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from wloop.api import Unit
+from wloop.api.items import Resolution
 from wloop.lang.text import one_line
 from wloop.lang.validation import not_one_of
 
 MAX_OPS = 50
 Kind = Literal["request", "question", "decision", "todo"]
-Resolution = Literal[
-    "done", "answered", "fixed", "delegated", "declined", "dismissed", "superseded", "moot"
-]
 TAKES: Mapping[str, tuple[Collection[str], Collection[str]]] = {
     "create": (["fields"], ["assignees", "basis"]),
     "update": (["item", "fields"], []),

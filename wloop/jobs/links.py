@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from wloop.api import Refused, Unit
 from wloop.store.database import Store
-from wloop.store.schema import links
+from wloop.store.schema import links, units
 
 Kind = Literal["attached", "reported", "posted"]
 """How it came to be held: by a person or plugin, by a record's URL, or by a post on it."""
@@ -26,6 +26,10 @@ class Links:
         with self._store.write():
             if unit not in self.held_by(holder, kind):
                 now = self._store.clock.now()
+                # A holder that this very transaction has made cannot have been read.
+                if not self._store.rows(sa.select(units.c.id).filter_by(id=str(holder))):
+                    blank = {"title": "", "url": "", "basis": "", "facts": {}, "read_at": now}
+                    self._store.insert(units, id=str(holder), **vars(holder), **blank)
                 self._store.insert(
                     links, source=str(holder), target=str(unit), kind=kind, created_at=now
                 )

@@ -58,12 +58,13 @@ class Profile:
             return self.by_role(named.manifest.role, provider) or named
         return self.by_role(role, provider) if role else named
 
-    def builder(self, provider: str) -> Intent | None:
-        """What builds a provider's briefs: the person's before a bundled one."""
+    def builder(self, provider: str, builds: str = "brief") -> Intent | None:
+        """What builds a provider's briefs, or its items: the person's before a bundled one."""
         builders = [
             intent
             for intent in self.intents.values()
-            if intent.is_builder and provider in (each.id for each in intent.providers)
+            if intent.manifest.builds == builds
+            and provider in (each.id for each in intent.providers)
         ]
         return max(
             builders, key=lambda it: (it.origin == "yours", not it.any_provider), default=None

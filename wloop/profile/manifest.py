@@ -183,7 +183,7 @@ class Manifest(Table, frozen=True):
     provider: Annotated[
         Annotated[str, Tag("[text]")] | Annotated[list[str], Tag("[other]")], Discriminator(_shape)
     ] = key("", "A provider, a list of them, or `any`; by default, that of defaults.toml.")
-    builds: Literal["brief"] | None = key(None, "Makes it a builder, which has no turns.")
+    builds: Literal["brief", "items"] | None = key(None, "Makes it a builder, which has no turns.")
     prompt: str = key("", "A builder's prompt: a path in the profile.")
     extra: str = key(
         "", "A builder's extra fields: a JSON Schema beside the manifest.", alias="schema"

@@ -36,6 +36,11 @@ def _core(slots: str, kind: Kind, doc: str, values: tuple[str, ...] = ()) -> Dec
     return Declared(Fact(doc, slots=named), kind, values)
 
 
+def _of_items(kind: Kind, doc: str) -> Declared:
+    named: Any = ["workflow"]
+    return Declared(Fact(f"{doc} Only a workflow fills it.", slots=named, untrusted=True), kind)
+
+
 CORE_FACTS: dict[str, Declared] = {
     "row.open": _core("action", "bool", "The unit has not ended."),
     "row.yours": _core("action", "bool", "The unit is yours to act on."),
@@ -90,6 +95,15 @@ CORE_FACTS: dict[str, Declared] = {
     "brief.risk": _core("workflow", "string", "Its risk, by the brief."),
     "brief.tags": _core("workflow", "list", "The brief's tags, as `key:value`."),
     "brief.missing": _core("workflow", "list", "Extra fields that the brief lacks."),
+    "items.unread": _of_items("bool", "Its present state has not been read for items."),
+    "items.basis": _of_items("string", "Names that state, to key an extraction."),
+    "items.fingerprint": _of_items("string", "Changes with that state, and with its items."),
+    "items.open": _of_items("int", "How many of its items are open."),
+    "items.resolved": _of_items("int", "How many are resolved."),
+    "items.unowned": _of_items("int", "How many open ones nobody owes."),
+    "items.owed_by_me": _of_items("int", "How many open ones you owe."),
+    "items.awaited": _of_items("int", "How many open ones you asked for and others owe."),
+    "items.awaited_for": _of_items("duration", "The longest wait for those, without weekends."),
 }
 
 

@@ -8,6 +8,7 @@ from itertools import takewhile
 import sqlalchemy as sa
 
 from wloop.api import Refused
+from wloop.items.rows import EXTRACTS
 from wloop.profile.config import TurnsTable
 from wloop.profile.workflows.workflow import Workflow
 from wloop.store.database import Store
@@ -66,6 +67,7 @@ class Limits:
         tokens = sa.func.sum(spend.c.input_tokens + spend.c.output_tokens)
         query = sa.select(sa.func.sum(spend.c.usd), tokens).join(turns, turns.c.id == spend.c.turn)
         query = query.where(spend.c.at > since, turns.c.origin.startswith("workflow:"))
+        query = query.where(turns.c.role.is_distinct_from(EXTRACTS))
         used: tuple[float | None, int | None] = tuple(self.store.rows(query)[0])
         for spent, most, shown in [
             (used[0], caps.per_day_usd, f"${caps.per_day_usd:.2f} (turns.per_day_usd)"),

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from wloop.api import Reading, Unit
+from wloop.api.providers import prefix_of
 from wloop.lang.predicates import EvaluationError
 from wloop.outbox.drafts import digest
 from wloop.outbox.verdicts import Tables, Verdict, judge_gate
@@ -13,6 +14,7 @@ from wloop.profile.config import Settings
 from wloop.profile.slots import unit_facts
 from wloop.profile.workflows.facts import config_facts
 from wloop.profile.workflows.workflow import Workflow, Workflows
+from wloop.runs import stored_facts
 from wloop.runs.rows import Run, Runs
 from wloop.store.schema import runs
 
@@ -67,11 +69,17 @@ class Matcher:
             facts["trigger.fired_at"] = datetime.fromisoformat(fired_at)
         withdraws = workflow.withdraw_when.reads if workflow.withdraw_when else ()
         reads = {*workflow.reads, *workflow.key, *workflow.marks.values(), *withdraws}
-        worded = any(
-            step.wording and "brief." in step.wording.text for step in workflow.design.steps
-        )
-        if worded or any(name.startswith("brief.") for name in reads):
+        texts = [step.wording.text for step in workflow.design.steps if step.wording]
+
+        def wants(start: str) -> bool:
+            return any(start in text for text in texts) or any(it.startswith(start) for it in reads)
+
+        if wants("brief."):
             facts |= self.brief(unit, reading)
+        if wants("items."):
+            facts |= stored_facts.of_items(self.runs.store, unit, reading)
+        if (settled := f"{prefix_of(workflow.provider)}.settled_at") in facts and wants(settled):
+            facts[settled] = stored_facts.settled_at(self.runs.store, unit, workflow.name)
         for name in reads:
             if name.startswith("marks.") and "/" in name:
                 facts[name] = self._mark(unit, *name.removeprefix("marks.").split("/"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from wloop.api import Reading, Refused, Unit
 from wloop.outbox.decisions import Outbox
 from wloop.profile.workflows.workflow import Workflow
+from wloop.runs import stored_facts
 from wloop.runs.graph import Graph
 from wloop.runs.matching import Match, Matcher
 from wloop.runs.rows import UNBEGUN, Run, Runs
@@ -124,7 +125,8 @@ class Planner:
         drafts, proposer = self.outbox.drafts, f"workflow:{workflow.name}"
         held = drafts.find(["held"], unit=str(unit), proposer=proposer)
         assert workflow.withdraw_when
-        if held and workflow.withdraw_when(self.matcher.facts(workflow, unit, reading, {})):
-            for draft in held:
+        facts = self.matcher.facts(workflow, unit, reading, {}) if held else {}
+        for draft in held:
+            if workflow.withdraw_when(facts | stored_facts.of_draft(drafts.store, draft, reading)):
                 with suppress(Refused):
                     self.outbox.retire(draft, proposer, workflow.withdraw_reason or "moot")

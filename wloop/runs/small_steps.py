@@ -1,22 +1,20 @@
 """The steps that need no agent: wloop's own, and those of plugins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-
-import sqlalchemy as sa
+from functools import partial
 
 from wloop.api import Reading, StepContext
 from wloop.jobs.calls import call
 from wloop.jobs.providers import Providers
 from wloop.lang.templates import Templates
-from wloop.outbox.drafts import OPEN, Drafts
-from wloop.outbox.payloads import parse
+from wloop.outbox.drafts import Drafts
 from wloop.outbox.rules import Rules
 from wloop.profile.workflows.facts import text_data
-from wloop.profile.workflows.steps import DraftPropose, GateOpen, TurnDismiss
+from wloop.profile.workflows.steps import GateOpen, TurnDismiss
 from wloop.runs.attempt import Attempt
 from wloop.runs.limits import Blocked, Moot
-from wloop.store.schema import drafts
+from wloop.runs.proposing import Proposer
 from wloop.turns.answers import Answers
 from wloop.turns.history import Turns
 
@@ -46,55 +44,19 @@ class SmallSteps:
     def release_draft(self, attempt: Attempt) -> None:
         """The step ends only after the rules have seen its draft, so a crash skips none."""
         assert attempt.row.result
-        draft = attempt.row.result["draft"]
-        self.rules_of(attempt.run.name).apply(
-            attempt.run.target, attempt.progress.step, "", id=draft
-        )
-        attempt.finish(f"draft {draft} is {self.drafts.get(draft).state}")
+        made = [attempt.row.result["draft"], *attempt.row.result.get("more", ())]
+        rules = self.rules_of(attempt.run.name)
+        for draft in made:
+            rules.apply(attempt.run.target, attempt.progress.step, "", id=draft)
+        attempt.finish(", ".join(f"draft {it} is {self.drafts.get(it).state}" for it in made))
 
     def _propose(self, attempt: Attempt, reading: Reading) -> None:
-        step, unit = DraftPropose.model_validate(attempt.node.arguments), attempt.run.target
-        offered = self.providers.registry.provider(unit.provider).deliveries
-        delivery = next((each for each in offered if each.name == step.delivery), None)
-        if delivery is None:
-            raise Blocked(f"the {unit.provider} provider cannot send a {step.delivery}")
-        text, purpose = self._text(attempt), step.purpose or f"{attempt.run.name}/{attempt.node.id}"
-        payload = parse(delivery.payload, {delivery.text_field: text}) if text else None
-        with attempt.claim.write():
-            why_not = self._repeats(attempt, step, purpose) if payload else "its text is empty"
-            if why_not or payload is None:
-                attempt.begin()
-                attempt.finish(f"nothing was proposed: {why_not}")
-                return
-            draft = self.drafts.add(
-                unit,
-                delivery.name,
-                payload,
-                effects=sorted(set(step.effects)),
-                basis=reading.basis,
-                turn=None,
-                proposer=attempt.actor,
-                run=attempt.run.id,
-                purpose=purpose,
-            )
-            self.rules_of(attempt.run.name).admit(draft, reading)
-            attempt.begin(result={"draft": draft.id})
-        self.release_draft(attempt)
-
-    def _repeats(self, attempt: Attempt, step: DraftPropose, purpose: str) -> str:
-        store, default = self.drafts.store, attempt.matcher.settings.drafts.repeat_after
-        query = sa.select(drafts.c.id, drafts.c.state, drafts.c.updated_at)
-        for like in store.rows(query.filter_by(unit=attempt.run.unit, purpose=purpose)):
-            if like.state in OPEN:
-                return f"draft {like.id} is still in the outbox"
-            patience = step.patience(sent=like.state == "sent", default=default)
-            lately = store.clock.now() - like.updated_at < patience
-            if lately and like.state in ("sent", "discarded"):
-                return f"draft {like.id} was {like.state}, too lately to repeat it"
-        return ""
+        rules = self.rules_of(attempt.run.name)
+        if Proposer(attempt, reading, rules, partial(self._text, attempt)).propose():
+            self.release_draft(attempt)
 
     def _notify(self, attempt: Attempt, _: Reading) -> None:
-        text, run = self._text(attempt)[:MAX_NOTICE], attempt.run
+        text, run = self._text(attempt, {})[:MAX_NOTICE], attempt.run
         with attempt.claim.write():
             attempt.begin()
             if text:
@@ -156,9 +118,9 @@ class SmallSteps:
         attempt.begin()
         attempt.finish(call(f"the step {name}", lambda: str(step.run(context))))
 
-    def _text(self, attempt: Attempt) -> str:
+    def _text(self, attempt: Attempt, items: Mapping[str, object]) -> str:
         match, wording = attempt.match, attempt.node.wording
         assert match
         assert wording
         data = text_data(match.workflow.name, match.workflow.provider, match.unit, match.facts)
-        return self.templates.render(wording.source, data, kind="workflow").strip()
+        return self.templates.render(wording.source, {**data, **items}, kind="workflow").strip()

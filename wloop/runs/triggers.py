@@ -161,6 +161,8 @@ def _actor(event: Row, in_a_run: bool) -> str:
         return "agent"
     if in_a_run and not _by_person(event):
         return "workflow"
+    if event.data.get("automatic"):
+        return "plugin"
     # A plugin emits an event for a command of its own, which a person ran.
     return "person" if _by_person(event) or event.actor.startswith("plugin:") else "plugin"
 

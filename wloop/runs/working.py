@@ -10,6 +10,7 @@ from wloop.jobs.claims import Busy, Claims
 from wloop.jobs.due import Due
 from wloop.runs.attempt import Attempt, Overtaken
 from wloop.runs.graph import Graph
+from wloop.runs.item_steps import ItemSteps
 from wloop.runs.limits import Blocked, Limits, Moot, NeedsPerson
 from wloop.runs.matching import Matcher
 from wloop.runs.rows import LIVE, OPEN, Runs, StepRow
@@ -19,6 +20,7 @@ from wloop.store.schema import events, steps
 from wloop.turns.job import Progress
 from wloop.turns.pauses import Paused, Pauses
 
+RUN_AGENTS = ("turn.start", "items.extract")
 BY_INTENT = ("refused", "owner_only")
 """The codes with which an intent turns a unit down."""
 UNBLOCKING = (
@@ -37,6 +39,7 @@ class Worker:
     pauses: Pauses
     turn_step: TurnStep
     small_steps: SmallSteps
+    item_steps: ItemSteps
 
     def due(self, **equal: object) -> list[Due]:
         found, now = [], self.runs.store.clock.now()
@@ -44,7 +47,7 @@ class Worker:
             at = now if row.state == "running" or self._has_news(row) else row.due_at
             if at and not (at <= now and self.claims.held(row.subject)):
                 starts = not row.turn and self.runs.get(row.run).graph.node(row.step).use
-                found.append(Due("step", f"{row.run}/{row.step}", at, starts == "turn.start"))
+                found.append(Due("step", f"{row.run}/{row.step}", at, starts in RUN_AGENTS))
         return found
 
     def work(self, subject: str, progress: Progress) -> None:
@@ -86,8 +89,12 @@ class Worker:
             raise Refused("interrupted", "the wloop that ran it is gone")
         else:
             attempt.check()
-            steps = self.turn_step if attempt.node.use == "turn.start" else self.small_steps
-            steps.start(attempt)
+            starts = {
+                "turn.start": self.turn_step.start,
+                "items.extract": self.item_steps.extract,
+                "items.resolve": self.item_steps.resolve,
+            }
+            starts.get(attempt.node.use, self.small_steps.start)(attempt)
 
     def _stopped(self, attempt: Attempt, error: Exception) -> None:
         why = str(error) if isinstance(error, Refused | OSError) else repr(error)

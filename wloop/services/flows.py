@@ -10,6 +10,7 @@ from wloop.lang.suggest import did_you_mean
 from wloop.runs.decisions import Decisions
 from wloop.runs.explaining import Standing, standings
 from wloop.runs.graph import Graph
+from wloop.runs.item_steps import ItemSteps
 from wloop.runs.items import Item, item_of, open_items, unplanned
 from wloop.runs.limits import Limits
 from wloop.runs.matching import Match, Matcher
@@ -21,6 +22,7 @@ from wloop.runs.turn_step import TurnStep
 from wloop.runs.working import Worker
 from wloop.services.approval import tables_for
 from wloop.store.schema import runs as table
+from wloop.turns.extraction import Extractor
 from wloop.turns.job import Progress
 from wloop.turns.processes.confinement import choose
 
@@ -59,6 +61,11 @@ class Flows:
                 engine.turns,
                 engine.drafts,
                 partial(engine.rules_of, None),
+            ),
+            ItemSteps(
+                engine.providers,
+                engine.items,
+                lambda: Extractor(engine.runner.planner.briefs.builder, engine.items),
             ),
         )
 

@@ -23,6 +23,8 @@ from wloop.api import (
     WorkspaceView,
 )
 from wloop.api.host import Settings
+from wloop.api.items import Resolution
+from wloop.items.ops import Op
 from wloop.lang.problems import LoadError
 from wloop.services.handover import converse
 from wloop.store.schema import documents, gates
@@ -98,6 +100,13 @@ class PluginHost:
 
     def items(self, unit: Unit | None = None) -> Sequence[Item]:
         return self._engine.items.of(unit)
+
+    def resolve_item(self, item: str, resolution: Resolution) -> None:
+        with self.transaction():
+            found = self._engine.items.get(item)
+            if not found.resolution:
+                op = Op(op="resolve", item=found.id, resolution=resolution)
+                self._engine.items.apply(found.unit, [op], self._actor)
 
     def tracking(self, unit: Unit) -> Tracking:
         return self._engine.inventory.tracking(unit)

@@ -290,6 +290,7 @@ drafts = _table(
     _may("holder"),
     _may("run", index=True),
     _may("purpose"),
+    _may("about", Json),
 )
 
 runs = _table(

@@ -1,11 +1,13 @@
 """Makes a brief, by one headless call. The call is a turn, with its cost and its transcript."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
 from wloop.api import Checkout, Refused, TurnContext
+from wloop.jobs.claims import Claim
 from wloop.lang.text import fence
 from wloop.outbox.payloads import parse
 from wloop.profile.briefing import Briefing
@@ -15,7 +17,7 @@ from wloop.profile.judgment.conditions import TAG_KEYS, VALUES
 from wloop.store import schema
 from wloop.turns.execution import Executor
 from wloop.turns.headless import answer_format, last_object
-from wloop.turns.history import Turns
+from wloop.turns.history import Turn, Turns
 from wloop.turns.job import Job, Silence
 from wloop.turns.placing import Placer
 from wloop.turns.plan import Plan
@@ -53,8 +55,8 @@ class Builder:
         return self.executor.crews.config.settings.brief
 
     def build(self, plan: Plan) -> None:
-        request, context = plan.request, plan.context
-        crews, intent, unit = self.executor.crews, request.intent, context.unit
+        context = plan.context
+        crews, intent, unit = self.executor.crews, plan.request.intent, context.unit
         self.executor.check_headless_budget()
         crew = crews.ready(self.settings.agent) if self.settings.agent else plan.crew
         crew = crew.with_model(self.settings.model or crews.config.settings.headless.model)
@@ -67,31 +69,45 @@ class Builder:
                 answer_format(shape),
             ]
         )
-        store = self.turns.store
-        turn_id = store.new_id(schema.turns, 12)
 
-        def work(job: Job) -> None:
-            job.watchdog.also = lambda: _skip(request)
-            crew.driver.run(job)
+        def keep(job: Job, claim: Claim) -> None:
             fields = parse(shape, last_object(job.last_words)).model_dump(by_alias=True)
             if len(str(fields)) > MAX_BRIEF:
                 raise Refused("too_long", f"it is longer than {MAX_BRIEF:,} characters")
             made = {"basis": context.reading.basis, "version": intent.version, "fields": fields}
             with claim.write():
-                now = store.clock.now()
-                store.insert(schema.briefs, unit=str(unit), turn=turn_id, created_at=now, **made)
+                made |= {"turn": job.turn_id, "created_at": claim.store.clock.now()}
+                claim.store.insert(schema.briefs, unit=str(unit), **made)
             job.last_words = fields["goal"]
 
-        with (
-            self.placer.enter(plan.placement, unit, "", fresh=True, tell=lambda _: None) as space,
-            self.turns.claims.hold(f"turn {turn_id}") as claim,
-        ):
-            started = self.starter.start_call(
-                replace(plan, crew=crew), space, turn_id, claim, prompt
-            )
-            turn = self.executor.execute(started, Silence(), work)
+        turn = self.call(replace(plan, crew=crew), prompt, keep)
         if turn.error:
             raise Refused("no_brief", f"{turn.error} (turn {turn.id})")
+
+    def call(
+        self, plan: Plan, prompt: str, keep: Callable[[Job, Claim], None], role: str = ""
+    ) -> Turn:
+        """`keep` stores the answer. Only a call with a `role` is its request's own turn."""
+        request, store = plan.request, self.turns.store
+        turn_id = store.new_id(schema.turns, 12)
+
+        def work(job: Job) -> None:
+            job.watchdog.also = lambda: _skip(request)
+            plan.crew.driver.run(job)
+            keep(job, claim)
+
+        with (
+            self.placer.enter(
+                plan.placement, request.unit, "", fresh=True, tell=lambda _: None
+            ) as space,
+            self.turns.claims.hold(f"turn {turn_id}") as claim,
+        ):
+            with claim.write():
+                started = self.starter.start_call(plan, space, turn_id, claim, prompt)
+                if role:
+                    store.update(schema.turns, {"id": turn_id}, role=role)
+                    request.watcher.started(turn_id)
+            return self.executor.execute(started, Silence(), work)
 
     def changed_files(self, checkout: Checkout | None) -> list[str] | None:
         if checkout is None or not checkout.base:

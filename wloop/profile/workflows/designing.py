@@ -20,7 +20,7 @@ from wloop.profile.layers import Profile
 from wloop.profile.manifest import WorkspaceTable
 from wloop.profile.slots import sample_facts
 from wloop.profile.workflows.design import Design, Node, Wording
-from wloop.profile.workflows.facts import text_data
+from wloop.profile.workflows.facts import SAMPLE_ITEMS, text_data
 from wloop.profile.workflows.manifest import WorkflowFile
 from wloop.profile.workflows.steps import CORE_STEPS, DraftPropose, GateOpen, NotifySelf, TurnStart
 from wloop.registry import Registry
@@ -98,7 +98,9 @@ class Designer:
         elif isinstance(step, DraftPropose):
             self._note(at, self._draft_faults(step, node.arguments))
         if isinstance(step, DraftPropose | NotifySelf):
-            return node.model_copy(update={"wording": self._wording([*at, "text"], step.text)})
+            items = SAMPLE_ITEMS if isinstance(step, DraftPropose) and step.items else {}
+            wording = self._wording([*at, "text"], step.text, items)
+            return node.model_copy(update={"wording": wording})
         return node
 
     def _turn_faults(self, step: TurnStart) -> Found:
@@ -129,6 +131,8 @@ class Designer:
             yield ["delivery"], not_one_of(step.delivery, plain)
         else:
             arguments["delivery"] = step.delivery or plain[0]
+        if step.per == "person" and step.items in ("", "unowned"):
+            yield ["per"], "needs items that somebody owes: all, owed or resolved"
         effects = [
             each.name
             for each in self.registry.effects.values()
@@ -138,7 +142,7 @@ class Designer:
             if name not in effects:
                 yield ["effects", index], not_one_of(name, effects)
 
-    def _wording(self, at: Keys, text: str) -> Wording | None:
+    def _wording(self, at: Keys, text: str, items: Mapping[str, object]) -> Wording | None:
         inline = bool(text) and not re.fullmatch(r"\S+\.(md|txt|tmpl|j2)", text)
         wanted = stem(text).removesuffix(".md") or "text"
         names = [each for each in self.files if each != wanted == stem(each)]
@@ -153,7 +157,7 @@ class Designer:
             self.profile.templates.check(source, kind="workflow")
             for facts in sample_facts("workflow", self.provider):
                 data = text_data(self.name, self.provider, Unit(self.provider.id, "sample"), facts)
-                self.profile.templates.render(source, data, kind="workflow")
+                self.profile.templates.render(source, {**data, **items}, kind="workflow")
         except LoadError as error:
             self.problems += [
                 self.file.problem(at, it.message) if inline else it for it in error.problems

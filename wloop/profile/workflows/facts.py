@@ -8,7 +8,7 @@ from typing import Any
 from wloop.api import Provider, Unit
 from wloop.lang.predicates import FactType
 from wloop.profile.config import Settings
-from wloop.profile.slots import fact_types, slot_facts
+from wloop.profile.slots import SAMPLES, ZEROS, fact_types, slot_facts
 
 SETTINGS = (
     "cleanup.idle",
@@ -20,6 +20,15 @@ SETTINGS = (
     "turns.per_day",
     "turns.per_unit_per_day",
 )
+DRAFT_TYPES = {"draft.items_owed": FactType("int"), "draft.unit_open": FactType("bool")}
+"""What `drafts.withdraw.when` reads besides."""
+NO_ITEMS: dict[str, object] = {"Items": [], "Person": "", "People": [], "Since": ZEROS["timestamp"]}
+SAMPLE_ITEMS: dict[str, object] = {
+    "Items": [{"Line": "When? (done)", "Ask": "When?", "Resolution": "done"}],
+    "Person": "Dana",
+    "People": [{"Key": "sample:dana", "Name": "Dana", "Mention": "Dana"}],
+    "Since": SAMPLES["timestamp"],
+}
 
 
 def config_facts(settings: Settings) -> dict[str, object]:
@@ -40,6 +49,7 @@ def text_data(
 ) -> dict[str, object]:
     """For the `text` of a step, which is rendered as the kind `workflow`."""
     return {
+        **NO_ITEMS,
         "Workflow": workflow,
         "Unit": str(unit),
         "Facts": {name: facts[name] for name in slot_facts("workflow", provider)},

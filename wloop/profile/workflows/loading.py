@@ -23,7 +23,7 @@ from wloop.profile.rules import provider_faults
 from wloop.profile.salvage import salvage
 from wloop.profile.workflows.approving import policies
 from wloop.profile.workflows.designing import Designer
-from wloop.profile.workflows.facts import workflow_types
+from wloop.profile.workflows.facts import DRAFT_TYPES, workflow_types
 from wloop.profile.workflows.manifest import WorkflowFile, WorkflowSettings, split_steps
 from wloop.profile.workflows.triggering import key_of, trigger_of
 from wloop.profile.workflows.workflow import Limits, Workflow, Workflows
@@ -117,9 +117,9 @@ def _compile(
 ) -> Workflow:
     manifest, file, problems = it.manifest, it.file, list[Problem]()
 
-    def predicate(holder: TomlFile, keys: Keys, source: str) -> Predicate | None:
+    def predicate(holder: TomlFile, keys: Keys, source: str, **more: FactType) -> Predicate | None:
         try:
-            return compile_predicate(source, types, marks=True)
+            return compile_predicate(source, {**types, **more}, marks=True)
         except PredicateError as error:
             problems.append(holder.problem(keys, str(error)))
             return None
@@ -135,7 +135,9 @@ def _compile(
         conditions["only_when"] = predicate(config.file, at, settings.only_when)
     withdraw = manifest.drafts.withdraw
     withdraw_when = (
-        predicate(file, ["drafts", "withdraw", "when"], withdraw.when) if withdraw else None
+        predicate(file, ["drafts", "withdraw", "when"], withdraw.when, **DRAFT_TYPES)
+        if withdraw
+        else None
     )
     faults = list(_mark_faults(manifest, types))
     trigger = trigger_of(manifest.trigger, it.provider, faults)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from wloop.api.items import Resolution
 from wloop.lang.durations import Duration
 from wloop.lang.toml import Table
 
@@ -37,6 +38,12 @@ class DraftPropose(Table, frozen=True):
     )
     delivery: str = Field("", description="Left out: the provider's first that is plain text.")
     text: str = Field("", description=TEXT)
+    items: Literal["", "all", "owed", "resolved", "unowned"] = Field(
+        "", description="The items that its text is given. With none of them, it proposes nothing."
+    )
+    per: Literal["unit", "person"] = Field(
+        "unit", description="One draft, or one for each other person who owes such an item."
+    )
     effects: list[str] = Field([], description="Applied when the draft is sent.")
     repeat_after: Duration | None = Field(
         None, description="The wait after a like draft was given up. Left out: drafts.repeat_after."
@@ -63,10 +70,22 @@ class GateOpen(Table, frozen=True):
     name: str = Field(description="A gate of gates.toml, of the kind `step`.")
 
 
+class ItemsExtract(Table, frozen=True):
+    """Have a model bring the unit's items up to date, in one headless call."""
+
+
+class ItemsResolve(Table, frozen=True):
+    """Resolve the open items of the unit, and of the units that are attached to it."""
+
+    resolution: Resolution = Field("done", description="How they ended.")
+
+
 CORE_STEPS: Mapping[str, type[Table]] = {
     "turn.start": TurnStart,
     "turn.dismiss": TurnDismiss,
     "draft.propose": DraftPropose,
     "notify.self": NotifySelf,
     "gate.open": GateOpen,
+    "items.extract": ItemsExtract,
+    "items.resolve": ItemsResolve,
 }

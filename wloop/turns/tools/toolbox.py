@@ -86,7 +86,13 @@ class Toolbox:
             with it.claim.write():
                 it.claim.store.update(turns, {"id": it.turn}, record=data, **paid)
                 ledger = map(ops.Op.model_validate, data.get("ledger", ()))
-                self._items.apply(it.context.unit, ledger, f"intent:{it.intent.name}", it.turn)
+                self._items.apply(
+                    it.context.unit,
+                    ledger,
+                    f"intent:{it.intent.name}",
+                    it.turn,
+                    it.context.reading.people,
+                )
             it.ended.set()
         return {"id": it.turn, "state": data["state"]}
 

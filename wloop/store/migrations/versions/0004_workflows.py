@@ -20,6 +20,7 @@ def upgrade() -> None:
         ("steps", "note", sa.Text()),
         ("drafts", "run", sa.Text()),
         ("drafts", "purpose", sa.Text()),
+        ("drafts", "about", sa.JSON()),
         ("gates", "run", sa.Text()),
         ("gates", "window_seconds", sa.Double()),
         ("events", "run", sa.Text()),
