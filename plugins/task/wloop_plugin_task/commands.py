@@ -77,14 +77,14 @@ def list_tasks(
 
 
 def show(host: Host, terminal: Terminal, task_id: Id, as_json: AsJson = False) -> None:
-    """Show a task, with its units and turns."""
+    """Show a task, with its units, items and turns."""
     tasks = Tasks(host)
     task = tasks.find(task_id)
     held, turns = read_held(tasks, task), host.turns(unit=task.unit)
     if as_json:
-        terminal.json(views.as_object(host, task) | views.details(held, turns))
+        terminal.json(views.as_object(host, task) | views.details(held, turns, tasks.items(task)))
     else:
-        views.say_task(terminal, task, held, turns)
+        views.say_task(terminal, task, held, turns, tasks.items(task))
 
 
 def attach(

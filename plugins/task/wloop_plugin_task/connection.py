@@ -1,6 +1,7 @@
 """The provider at run time."""
 
 from wloop.api import Host, Reading
+from wloop_plugin_task.asks import keep_up
 from wloop_plugin_task.held import read_held
 from wloop_plugin_task.reading import Snapshot
 from wloop_plugin_task.tasks import Tasks
@@ -16,6 +17,7 @@ class Connection:
         return Snapshot(self._tasks.host, task, read_held(self._tasks, task)).reading()
 
     def poll(self) -> list[str]:
+        keep_up(self._tasks.host)
         # One that a later release wrote is named by `wloop task list`.
         return [task.id for task in self._tasks.each(lambda _: None) if task.open]
 

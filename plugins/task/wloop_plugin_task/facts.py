@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from wloop.api import Fact, Facts
 
 NEVER = datetime.fromtimestamp(0, UTC)
-ITEMS = "Always unset: wloop keeps no items."
 CHILDREN = "Always false: tasks have no children."
 THREADS = "Always false: no thread reports it."
 Category = Literal["inbox", "ready", "active", "waiting", "deferred", "done", "dropped"]
@@ -82,7 +81,7 @@ class TaskFacts(Facts, frozen=True, defer_build=True):
         bool, Fact("A message has wrapped up its first unit.", untrusted=True)
     ] = False
     link_owes: Annotated[
-        list[str], Fact(f"The people whom its open items wait on. {ITEMS}", untrusted=True)
+        list[str], Fact("The people whom its open items wait on.", untrusted=True)
     ] = []
     link_signals: Annotated[
         list[str], Fact("The names of the signals that its units report.", untrusted=True)
@@ -95,14 +94,13 @@ class TaskFacts(Facts, frozen=True, defer_build=True):
     ] = 0
     turns_running: Annotated[int, Fact("Automated turns under way on it or its units.")] = 0
     gates_open: Annotated[int, Fact("How many of its gates wait for a decision.")] = 0
-    items_open: Annotated[int, Fact(f"How many of its items are open. {ITEMS}", untrusted=True)] = 0
-    items_resolved: Annotated[
-        int, Fact(f"How many of its items are resolved. {ITEMS}", untrusted=True)
-    ] = 0
+    items_open: Annotated[int, Fact("How many of its items are open.", untrusted=True)] = 0
+    items_resolved: Annotated[int, Fact("How many of its items are resolved.", untrusted=True)] = 0
     extraction_lag: Annotated[
         timedelta,
         Fact(
-            f"How long its oldest message has waited to be read for items. {ITEMS}", untrusted=True
+            "How long its oldest message has waited to be read for items. Always 0.",
+            untrusted=True,
         ),
     ] = timedelta()
 
@@ -125,11 +123,9 @@ class TaskFacts(Facts, frozen=True, defer_build=True):
         Fact("When it was promised for. Always unset: no command sets it.", untrusted=True),
     ] = NEVER
     ask_age: Annotated[
-        timedelta, Fact(f"The age of the oldest ask that waits on you. {ITEMS}", untrusted=True)
+        timedelta, Fact("The age of the oldest ask that waits on you.", untrusted=True)
     ] = timedelta()
-    askers: Annotated[
-        list[str], Fact(f"The people whose asks wait on you. {ITEMS}", untrusted=True)
-    ] = []
+    askers: Annotated[list[str], Fact("The people whose asks wait on you.", untrusted=True)] = []
 
     sequential_next: Annotated[
         bool,

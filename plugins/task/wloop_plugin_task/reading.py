@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from wloop.api import Host, Reading, Standing, TurnView
+from wloop.api import ME, Host, Reading, Standing, TurnView
 from wloop_plugin_task.facts import NEVER, LinkSignal, TaskFacts
 from wloop_plugin_task.held import Held
 from wloop_plugin_task.props import as_facts
 from wloop_plugin_task.stored import Task
+from wloop_plugin_task.tasks import Tasks
 
 FOLLOW_UP_AFTER = timedelta(days=2)
 STARTED_BY_ME = ("mine", "started_by_me", "captured_by_user")
@@ -71,7 +72,9 @@ class Snapshot:
         units = [each.unit for each in self.held]
         own = host.turns(unit=task.unit)
         turns = [*own, *(turn for unit in units for turn in host.turns(unit=unit))]
-        signal = self._signal()
+        signal, items = self._signal(), Tasks(host).items(task)
+        live = [item for item in items if not item.resolution]
+        mine = [item for item in live if ME in item.owed_by]
         owed_by = {"inbox": "me", "next": "me", "waiting": task.waiting_on}.get(task.state, "")
         return TaskFacts(
             id=task.id,
@@ -104,6 +107,11 @@ class Snapshot:
             ),
             turns_running=sum(turn.open and turn.automated and not turn.ended_at for turn in turns),
             gates_open=host.open_gates(task.unit),
+            items_open=len(live),
+            items_resolved=len(items) - len(live),
+            link_owes=sorted({key for item in live for key in item.owed_by}),
+            ask_age=max([timedelta(), *(host.now() - item.since for item in mine)]),
+            askers=sorted({item.requester for item in mine} - {"", ME}),
             owed_by=owed_by,
             owed_since=task.state_since if owed_by else NEVER,
             check_on=task.state_since + FOLLOW_UP_AFTER if task.state == "waiting" else NEVER,

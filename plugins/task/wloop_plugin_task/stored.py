@@ -37,6 +37,10 @@ class Task(BaseModel, frozen=True, extra="allow"):
     until: AwareDatetime | None = None
     chosen: list[str] = []
     """Of the units that it holds, those that the person attached rather than an agent."""
+    item: str = ""
+    """The ask that it was made of, if it was."""
+    item_state: str = ""
+    """That ask as it was last seen: mine, theirs or resolved."""
     created_at: AwareDatetime
     updated_at: AwareDatetime
     state_since: AwareDatetime

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
-from wloop.api import Host, Refused, Unit
+from wloop.api import Host, Item, Refused, Unit
 from wloop_plugin_task import props
 from wloop_plugin_task.stored import Task, decode
 from wloop_plugin_task.words import checked_notes, checked_title
@@ -23,6 +23,8 @@ class Tasks:
     host: Host
     workflow: str = ""
     """The one that makes the changes, if a person does not."""
+    automatic: bool = False
+    """Nobody asked for the changes, so their events are not a person's."""
 
     def get(self, key: str) -> Task:
         document = self.host.document(FOLDER + key)
@@ -55,7 +57,7 @@ class Tasks:
     def find(self, text: str) -> Task:
         return self.get(self.locate(text))
 
-    def create(self, title: str, notes: str, repo: str) -> Task:
+    def create(self, title: str, notes: str, repo: str, item: str = "") -> Task:
         title, notes = checked_title(title), checked_notes(notes)
         with self.host.transaction():
             now = self.host.now()
@@ -64,6 +66,9 @@ class Tasks:
                 title=title,
                 notes=notes,
                 repo=repo,
+                captured_by_user=not item,
+                item=item,
+                item_state="mine" if item else "",
                 created_at=now,
                 updated_at=now,
                 state_since=now,
@@ -90,9 +95,22 @@ class Tasks:
                 data |= {"on": waiting_on} if waiting_on else {}
                 data |= {"until": until.isoformat()} if until else {}
                 task = self._save(moved, verb, data).at(now)
+            if not task.open and task.item and task.item_state != "resolved":
+                self.host.resolve_item(task.item, "dismissed" if task.dropped else "done")
+                task = self.note_item(task, "resolved")
             if not task.open:
                 self.host.withdraw(task.unit, "its task is done")
             return task
+
+    def note_item(self, task: Task, state: str) -> Task:
+        task = task.model_copy(update={"item_state": state})
+        self.host.save_document(FOLDER + task.id, task.model_dump(mode="json"))
+        return task
+
+    def items(self, task: Task) -> list[Item]:
+        """The one that it was made of, or else those of the units that it holds."""
+        found = (item for unit in self.host.attached(task.unit) for item in self.host.items(unit))
+        return [item for item in found if task.item in ("", item.id)]
 
     def set(self, key: str, name: str, value: str) -> Task:
         with self.host.transaction():
@@ -104,7 +122,7 @@ class Tasks:
             return self._save(changed, "set", {"prop": name, "value": value})
 
     def attach(self, key: str, unit: Unit) -> Task:
-        """Both must have been read."""
+        """The unit must have been read."""
         with self.host.transaction():
             task = self.get(key)
             held = self.host.attached(task.unit)
@@ -131,6 +149,7 @@ class Tasks:
     def _save(self, task: Task, verb: str, data: dict[str, JsonValue]) -> Task:
         self.host.save_document(FOLDER + task.id, task.model_dump(mode="json"))
         by: dict[str, JsonValue] = {"workflow": self.workflow} if self.workflow else {}
+        by |= {"automatic": True} if self.automatic else {}
         self.host.emit(f"verb_{verb}", task.unit, data | by)
         return task
 

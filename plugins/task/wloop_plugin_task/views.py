@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wloop.api import Host, Terminal, TurnView
+from wloop.api import Host, Item, Terminal, TurnView
 from wloop_plugin_task.dates import local
 from wloop_plugin_task.held import Held
 from wloop_plugin_task.props import told
@@ -30,8 +30,21 @@ def as_object(host: Host, task: Task) -> dict[str, object]:
     }
 
 
-def details(held: Sequence[Held], turns: Sequence[TurnView]) -> dict[str, object]:
+def details(
+    held: Sequence[Held], turns: Sequence[TurnView], items: Sequence[Item]
+) -> dict[str, object]:
     return {
+        "items": [
+            {
+                "id": item.id,
+                "state": "resolved" if item.resolution else "open",
+                "summary": item.summary,
+                "requester": item.requester,
+                "owed_by": item.owed_by,
+                "resolution": item.resolution,
+            }
+            for item in items
+        ],
         "held": [
             {
                 "id": str(each.unit),
@@ -73,7 +86,11 @@ def say_list(host: Host, terminal: Terminal, tasks: Sequence[Task]) -> None:
 
 
 def say_task(
-    terminal: Terminal, task: Task, held: Sequence[Held], turns: Sequence[TurnView]
+    terminal: Terminal,
+    task: Task,
+    held: Sequence[Held],
+    turns: Sequence[TurnView],
+    items: Sequence[Item],
 ) -> None:
     terminal.say(f"{task.unit}: {task.title}")
     terminal.say(f"State: {standing(task)}")
@@ -91,6 +108,15 @@ def say_task(
         terminal.table(
             ["UNIT", "STATE", "TITLE"],
             ([it.unit, it.state, it.reading.title if it.reading else it.error] for it in held),
+        )
+    if items:
+        terminal.say("")
+        terminal.table(
+            ["ITEM", "STATE", "OWED BY", "ASK"],
+            (
+                [it.id, it.resolution or "open", it.called(*it.owed_by) or "-", it.summary]
+                for it in items
+            ),
         )
     if turns:
         terminal.say("")
