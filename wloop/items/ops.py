@@ -94,7 +94,7 @@ class Op(BaseModel, extra="forbid"):
 
     def __str__(self) -> str:
         said = [
-            self.fields and self.fields.summary,
+            self.fields.summary if self.fields else None,
             self.resolution,
             self.to,
             *(self.owed_by or ()),

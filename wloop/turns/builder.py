@@ -76,8 +76,10 @@ class Builder:
                 raise Refused("too_long", f"it is longer than {MAX_BRIEF:,} characters")
             made = {"basis": context.reading.basis, "version": intent.version, "fields": fields}
             with claim.write():
-                made |= {"turn": job.turn_id, "created_at": claim.store.clock.now()}
-                claim.store.insert(schema.briefs, unit=str(unit), **made)
+                whose = {"unit": str(unit), "turn": job.turn_id}
+                claim.store.insert(
+                    schema.briefs, created_at=claim.store.clock.now(), **whose, **made
+                )
             job.last_words = fields["goal"]
 
         turn = self.call(replace(plan, crew=crew), prompt, keep)

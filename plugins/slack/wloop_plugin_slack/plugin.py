@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from wloop import hookimpl
-from wloop.api import Command, Provider
+from wloop.api import Command, Effect, EffectContext, Provider
 from wloop_plugin_slack.deliveries import WRITE_WINDOW, deliveries
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.keys import parse_key
@@ -51,3 +51,12 @@ def wloop_config() -> type[Settings]:
 def wloop_commands() -> list[Command]:
     summary = "Connect wloop to your Slack account."
     return [Command(name="slack", summary=summary, load=_later("commands", "commands"))]
+
+
+@hookimpl
+def wloop_effects() -> list[Effect]:
+    def close(effect: EffectContext) -> None:
+        effect.host.save_document(f"closed/{effect.unit.key}", effect.host.now().isoformat())
+
+    doc = "Notes that the thread was wrapped up, which ends it until something is asked again."
+    return [Effect(name="slack.closed", doc=doc, provider="slack", on=["draft"], apply=close)]

@@ -103,7 +103,7 @@ def _record_model(rules_json: str, schema_json: str, ledger: bool) -> type[Recor
         checked = Annotated[Json, WithJsonSchema(schema), AfterValidator(partial(_fitting, schema))]
         fields["gives"] = (checked | None, Field(None, description=f"The {owed} that you owe."))
     if ledger:
-        changes = Field([], max_length=MAX_OPS, description="Changes to the unit's items.")
+        changes: Any = Field([], max_length=MAX_OPS, description="Changes to the unit's items.")
         fields["ledger"] = (list[Op], changes)
     return create_model("Record", __base__=Record, **fields)
 
