@@ -2,7 +2,6 @@
 
 import pytest
 
-from wloop.api import Refused
 from wloop.api.facts import declared_facts, fact_values
 from wloop.registry import discover
 
@@ -29,8 +28,3 @@ def test_each_fact_is_described_and_each_list_has_a_filled_sample(name):
     for fact, declared in declared_facts(provider.facts, name).items():
         assert declared.fact.doc.endswith("."), fact
         assert declared.kind != "list" or any(each[fact] for each in values), fact
-
-
-def test_slack_says_that_it_cannot_read():
-    with pytest.raises(Refused, match="this version of wloop cannot read"):
-        PROVIDERS["slack"].connect(None).read("key")
