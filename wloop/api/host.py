@@ -48,6 +48,9 @@ class Host(Hashable, Protocol):
     def read(self, unit: Unit) -> Reading:
         """Any provider's unit, as it is now."""
 
+    def last_facts(self, unit: Unit) -> Mapping[str, JsonValue]:
+        """The fields of its `Facts` when it was last read, or none. It calls no provider."""
+
     def attach(self, holder: Unit, unit: Unit) -> None:
         """Make one unit hold another, which must have been read."""
 

@@ -34,8 +34,11 @@ class Locator(Protocol):
 class Poller(Protocol):
     """A connection whose units come to the board by themselves."""
 
-    def poll(self) -> Sequence[str]:
-        """The keys of all units that belong on the board now. It begins each sync."""
+    def poll(self) -> Sequence[str] | None:
+        """The keys of all units that belong on the board now. It begins each sync.
+
+        None means that the provider is not set up, and there is then no sync.
+        """
 
     def refresh(self, key: str) -> Reading:
         """Like `read`, but it may spare the service whatever `poll` shows to be unchanged.

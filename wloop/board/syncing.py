@@ -95,10 +95,11 @@ class Syncer:
         if hanging in _POLLING:
             raise Overdue("overdue", f"the {provider} provider has yet to answer an earlier poll")
 
-        def poll(connection: Reader) -> list[str]:
+        def poll(connection: Reader) -> list[str] | None:
             _POLLING.add(hanging)
             try:
-                return list(cast(Poller, connection).poll())
+                keys = cast(Poller, connection).poll()
+                return None if keys is None else list(keys)
             finally:
                 _POLLING.discard(hanging)
 

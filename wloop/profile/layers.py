@@ -22,6 +22,9 @@ from wloop.profile.rules import Vocabulary
 from wloop.profile.wrapper import Wrapper, load_wrapper
 from wloop.registry import Registry
 
+# A profile may have had its own intent of such a name before one was bundled, and keeps it.
+NEWCOMERS = ("reply",)
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -83,6 +86,9 @@ class _Loader:
         self._problems: dict[str, list[Problem]] = {}
         self._bundled = files_under("intents", (layer for layer in layers if not layer.yours))
         self._yours = files_under("intents", (layer for layer in layers if layer.yours))
+        for name in set(NEWCOMERS) & self._bundled.keys() & self._yours.keys():
+            if overlay(self._bundled[name], self._yours[name]) == self._yours[name]:
+                del self._bundled[name]
         defaults, in_defaults = load_defaults(self._root_files("defaults.toml"), registry)
         self._gates, in_gates = load_gates(self._root_files("gates.toml"), registry)
         self._records, in_records = load_records([layer.path for layer in layers])

@@ -86,6 +86,10 @@ class PluginHost:
     def read(self, unit: Unit) -> Reading:
         return self._engine.providers.read(unit)
 
+    def last_facts(self, unit: Unit) -> Mapping[str, JsonValue]:
+        row = self._engine.inventory.row(unit)
+        return (row and row.facts) or {}
+
     def attach(self, holder: Unit, unit: Unit) -> None:
         self._engine.providers.links.add(self._own(holder), unit, "attached")
 

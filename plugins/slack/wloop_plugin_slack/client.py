@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from http.client import HTTPException
@@ -47,6 +48,7 @@ class Client:
         # By default the SDK sends a request again when its connection drops, even a post.
         self._web = WebClient(token, base_url=api_url, timeout=TIMEOUT_SECONDS, retry_handlers=[])
         self._now = now
+        self.calls = Counter[str]()
         self._waits: dict[str, datetime] = {}
 
     def call(self, method: str, **arguments: Any) -> Json:
@@ -57,6 +59,7 @@ class Client:
         """
         if (until := self._waits.get(method)) and until > self._now():
             raise _throttled(method, until)
+        self.calls[method] += 1
         try:
             response = self._web.api_call(method, params=arguments)
         except SlackApiError as error:

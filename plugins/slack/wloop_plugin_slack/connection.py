@@ -1,14 +1,18 @@
 """The provider at run time."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from threading import Event
+from urllib.parse import urlsplit
 
 from wloop.api import Check, Host, Post, Posted, Reading, Refused
 from wloop_plugin_slack import account, locating, publishing, threads
 from wloop_plugin_slack.client import Client
-from wloop_plugin_slack.credentials import find_token
+from wloop_plugin_slack.credentials import find_token, source_of
 from wloop_plugin_slack.directory import Directory
+from wloop_plugin_slack.polling import Poll
 from wloop_plugin_slack.reading import reading_of
-from wloop_plugin_slack.settings import Settings
+from wloop_plugin_slack.settings import LOOPBACK, Settings
 
 
 class Slack:
@@ -17,6 +21,7 @@ class Slack:
         self.settings = host.config(Settings)
         self._client: Client | None = None
         self._directory: Directory | None = None
+        self._poll: Poll | None = None
 
     @property
     def client(self) -> Client:
@@ -50,6 +55,24 @@ class Slack:
 
     def diagnose(self) -> list[Check]:
         return account.diagnose(self.host, self.settings)
+
+    def poll(self) -> list[str] | None:
+        if not source_of(self.host, self.settings, "SLACK_TOKEN"):
+            return None
+        self._poll = Poll(self.host, self.settings, self.directory)
+        return self._poll.run()
+
+    def refresh(self, key: str) -> Reading:
+        return self._poll.refresh(key) if self._poll else self.read(key)
+
+    def listen(self, heard: Callable[[Sequence[str]], None], stop: Event) -> None:
+        token = find_token(self.host, self.settings, "SLACK_APP_TOKEN")
+        if token and source_of(self.host, self.settings, "SLACK_TOKEN"):
+            from wloop_plugin_slack.listening import Line
+
+            url = self.settings.api_url
+            app, local = Client(url, token, self.host.now), urlsplit(url).hostname in LOOPBACK
+            Line(self.host, self.directory.me, app, local, heard, stop).keep_open()
 
 
 @lru_cache(maxsize=2)

@@ -57,17 +57,24 @@ class Directory:
         return Identity.model_validate(self.client.call("auth.test"))
 
     def name(self, user: str) -> str:
-        def ask() -> str:
+        return str(self._user(user)["name"])
+
+    def is_app(self, user: str) -> bool:
+        return user == "USLACKBOT" or bool(self._user(user)["app"])
+
+    def _user(self, user: str) -> Any:
+        def ask() -> Json:
             try:
                 found = self.client.call("users.info", user=user)["user"]
             except SlackSaidNo as no:
                 if no.error not in ("user_not_found", "user_not_visible"):
                     raise
-                return user
+                found = {}
             shown = (found.get("profile") or {}).get("display_name")
-            return tidy(shown or found.get("real_name") or found.get("name") or "") or user
+            name = tidy(shown or found.get("real_name") or found.get("name") or "")
+            return {"name": name or user, "app": bool(found.get("is_bot"))}
 
-        return str(self._kept(f"users/{user}", ask))
+        return self._kept(f"users/{user}", ask)
 
     def conversation(self, conversation: str, *, fresh: bool = False) -> Conversation:
         def ask() -> Json:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from wloop import hookimpl
-from wloop.api import Command, Effect, EffectContext, Provider
+from wloop.api import Command, Effect, EffectContext, Provider, Tool
+from wloop_plugin_slack.arguments import Read, Search
 from wloop_plugin_slack.deliveries import WRITE_WINDOW, deliveries
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.keys import parse_key
@@ -60,3 +62,29 @@ def wloop_effects() -> list[Effect]:
 
     doc = "Notes that the thread was wrapped up, which ends it until something is asked again."
     return [Effect(name="slack.closed", doc=doc, provider="slack", on=["draft"], apply=close)]
+
+
+@hookimpl
+def wloop_tools() -> list[Tool]:
+    reach = "It reaches this turn's conversation and public channels."
+    return [
+        Tool(
+            name="slack_read",
+            doc=f"Read a Slack thread, or a channel's newest messages. {reach}",
+            provider="slack",
+            arguments=Read,
+            run=_later("tools", "read"),
+        ),
+        Tool(
+            name="slack_search",
+            doc=f"Search Slack's messages, newest first. {reach}",
+            provider="slack",
+            arguments=Search,
+            run=_later("tools", "search"),
+        ),
+    ]
+
+
+@hookimpl
+def wloop_profile() -> Path:
+    return Path(__file__).parent / "profile"

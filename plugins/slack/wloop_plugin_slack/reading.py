@@ -1,11 +1,11 @@
 """What a thread means to the person: its text, its facts, and whether it waits on them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
 
-from wloop.api import Event, Host, Item, Reading, Refused, Standing, Unit, weekday_time
+from wloop.api import Event, Host, Item, Reading, Standing, Unit, weekday_time
 from wloop_plugin_slack.directory import Identity, tidy
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.messages import Said, time_of
@@ -76,6 +76,16 @@ def reading_of(host: Host, thread: Thread, me: Identity, news_from: str = "") ->
     )
 
 
+def concerns(thread: Thread, me: str, chosen: Collection[str]) -> bool:
+    """Whether it comes to the board by itself."""
+    where, messages = thread.conversation, thread.messages
+    if where.id in chosen or any(each.mentions(me) and each.user != me for each in messages):
+        return True
+    if where.direct:
+        return where.other != me and not thread.with_app
+    return len(messages) > 1 and any(each.user == me for each in messages)
+
+
 def entries(thread: Thread, me: str) -> list[str]:
     def note(message: Said) -> str:
         nested = thread.conversation.direct and message.root != message.ts
@@ -96,7 +106,7 @@ def _unanswered(thread: Thread, me: str) -> Said | None:
     for each in [] if thread.answered_later else thread.messages[::-1]:
         if each.user == me:
             break
-        if each.mentions(me) or thread.conversation.kind == "dm":
+        if each.mentions(me) or (thread.conversation.kind == "dm" and not thread.with_app):
             return None if any(me in users for users in each.reactions.values()) else each
     return None
 
@@ -134,13 +144,9 @@ def _left(host: Host, thread: Thread) -> bool:
 
 
 def _live(host: Host, holder: Unit) -> bool:
-    if holder.provider != "task":
-        return False
-    try:
-        task = host.read(holder)
-    except Refused:
-        return False
-    return task.open and getattr(task.facts, "category", "") != "deferred"
+    """Reading a task reads the units that it holds, so this goes by the task's last sync."""
+    category = host.last_facts(holder).get("category") if holder.provider == "task" else None
+    return category not in (None, "done", "dropped", "deferred")
 
 
 def _version(item: Item) -> tuple[str, str]:

@@ -25,6 +25,8 @@ class Thread(BaseModel, frozen=True):
     messages: list[Said]
     names: dict[str, str]
     fetched_at: datetime
+    with_app: bool = False
+    """It is a direct conversation with an app."""
     followed: bool = False
     """A later stretch of its direct conversation has begun."""
     answered_later: bool = False
@@ -90,6 +92,7 @@ def fetch(directory: Directory, key: str, now: datetime) -> Thread:
         messages=messages,
         names=names_in(messages, directory) | other,
         fetched_at=now,
+        with_app=bool(other) and directory.is_app(conversation.other),
         followed=bool(later),
         answered_later=any(each.get("user") == me for each in later),
         gone="" if messages else GONE["thread_not_found"],

@@ -89,6 +89,7 @@ def _fits(message: Message, term: str, call: Call) -> bool:
         "from": value in writer or (value == "me" and message.user is call.user),
         "in": value in (f"<#{channel.id}>", f"#{channel.name}", channel.name),
         "to": value == "me" and direct and message.user is not call.user,
+        "with": modifier == "with" and value in _company(message),
         "after": day > value,
         "before": day < value,
         "is": {"thread": bool(message.parent or message.replies), "dm": direct}.get(value, False),
@@ -98,6 +99,12 @@ def _fits(message: Message, term: str, call: Call) -> bool:
         if value and modifier in tests
         else term.strip('"').lower() in message.text.lower()
     )
+
+
+def _company(message: Message) -> list[str]:
+    root, direct = message.parent or message, message.channel.kind in ("im", "mpim")
+    users = message.channel.members if direct else [it.user for it in (root, *root.replies)]
+    return [f"<@{user.id}>" for user in users]
 
 
 def _match(message: Message, call: Call) -> Json:

@@ -1,0 +1,214 @@
+"""One sync's share of the work: news first, and then whatever has waited longest."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from itertools import chain, zip_longest
+
+from wloop.api import Host, Reading, Refused, Unit
+from wloop_plugin_slack import threads
+from wloop_plugin_slack.client import SlackSaidNo
+from wloop_plugin_slack.directory import Directory
+from wloop_plugin_slack.discovery import Discovery
+from wloop_plugin_slack.messages import time_of, ts_of
+from wloop_plugin_slack.pacing import HISTORY, INFO, LIST, REPLIES, SEARCH, USERS, Pace
+from wloop_plugin_slack.reading import concerns, reading_of
+from wloop_plugin_slack.settings import Settings
+from wloop_plugin_slack.watching import (
+    NEWS,
+    ROUTINE,
+    URGENT,
+    Watch,
+    Watched,
+    stored_watch,
+    take_hints,
+)
+
+REMEMBERED = timedelta(days=30)
+"""How long after its end a thread is still looked at."""
+RESTING_SECONDS = 3600
+"""Between looks at a thread that is not on the board."""
+PAGES_AT_ONCE = 3
+TROUBLE = "polling"
+"""A sync reports each unit that it cannot read, and goes on. This key stands for the rest."""
+
+
+class Poll:
+    def __init__(self, host: Host, settings: Settings, directory: Directory) -> None:
+        self._host, self._settings, self._directory = host, settings, directory
+        me, now, watch = directory.me, ts_of(host.now()), stored_watch(host)
+        if not watch or (watch.team, watch.user) != (me.team_id, me.user_id):
+            watch = Watch(team=me.team_id, user=me.user_id, began=now, polled=now)
+        self.watch = watch
+        self.troubles: list[str] = []
+        self._pace = Pace(host, directory.client, watch)
+        self._discovery = Discovery(host, settings, directory, watch)
+        self._tried: set[str] = set()
+        self._fetched: set[str] = set()
+
+    def run(self) -> list[str]:
+        try:
+            self._discover()
+            self._catch_up()
+            if (throttled := self._pace.throttled) and not self._fetched:
+                raise throttled
+            # What has been read goes to the board now: the limit may be met again in every sync.
+            self.troubles += [str(throttled)] if throttled else []
+            self._forget()
+            keys = [key for key in self.watch.threads if self._belongs(key)]
+            return [*keys, TROUBLE] if self.troubles else keys
+        finally:
+            self.watch.save(self._host)
+
+    def refresh(self, key: str) -> Reading:
+        """From the stored copy, except for a thread that the person has just tracked."""
+        if key == TROUBLE:
+            raise Refused("not_found", "; ".join(list(dict.fromkeys(self.troubles))[:3]))
+        if key not in self.watch.threads:
+            self.watch.threads[key] = Watched(news_from=ts_of(self._host.now()), due=NEWS)
+            self._check(key)
+            self.watch.save(self._host)
+        watched = self.watch.threads.get(key)
+        if watched and watched.error:
+            raise Refused(*watched.error)
+        if not (watched and (thread := threads.stored(self._host, key))):
+            raise Refused("not_found", "it has not been found in Slack")
+        reading = reading_of(self._host, thread, self._directory.me, watched.news_from)
+        if watched.ended and reading.open:
+            watched.ended = False
+            self.watch.save(self._host)
+        return reading
+
+    def _fetch(self, key: str) -> None:
+        watched, where = self.watch.threads[key], key.split("/")[1]
+        thread = threads.fetch_and_store(self._host, self._directory, key)
+        if thread.gone and watched.until and where in self.watch.direct & self.watch.scans.keys():
+            # What followed its first message is now a stretch with another key.
+            scan = self.watch.scans[where]
+            scan.cursor, scan.due = min(scan.cursor, thread.ts), True
+        watched.latest, watched.due, watched.error = thread.latest, ROUTINE, None
+        watched.until = max((it.ts for it in thread.messages if it.ts == it.root), default="")
+        watched.checked = self._host.now().timestamp()
+        watched.concerns = concerns(thread, self.watch.user, self.watch.chosen)
+        self._fetched.add(key)
+
+    def _discover(self) -> None:
+        watch, discovery = self.watch, self._discovery
+        self._try(self._list, LIST)
+        take_hints(self._host, watch)
+        for query, due in discovery.queries():
+            for _ in range(PAGES_AT_ONCE):
+                done = self._try(partial(discovery.search, query, due), SEARCH, urgent=True)
+                if not done or watch.searches[query].page == 1:
+                    break
+        for conversation in self._scans():
+            if watch.scans[conversation].due:
+                self._scan(conversation)
+        for name, sign in list(watch.leads.items()):
+            self._try(partial(discovery.trace, sign), HISTORY, gone=partial(watch.leads.pop, name))
+
+    def _catch_up(self) -> None:
+        for key in self._threads(URGENT):
+            self._check(key)
+        # In turns, so that no kind of work can starve another.
+        kinds = (
+            [partial(self._check, key) for key in self._threads(NEWS)],
+            [partial(self._check, key) for key in self._threads(ROUTINE)],
+            [partial(self._scan, each) for each in self._scans()],
+        )
+        for work in filter(None, chain.from_iterable(zip_longest(*kinds))):
+            work()
+        self._tried -= {key for key in self._fetched if self.watch.threads[key].due}
+        for key in [*self._threads(URGENT), *self._threads(NEWS)]:
+            self._check(key)
+
+    def _list(self) -> None:
+        for name in self._discovery.list_conversations():
+            self.troubles.append(f"you are in no channel {name}; join it, or correct `channels`")
+
+    def _scans(self) -> list[str]:
+        scans = self.watch.scans
+        return sorted(scans.keys() - self._tried, key=lambda each: (scans[each].checked, each))
+
+    def _scan(self, conversation: str) -> None:
+        self._tried.add(conversation)
+        self._try(partial(self._discovery.scan, conversation), HISTORY, gone=lambda: None)
+
+    def _threads(self, due: int) -> list[str]:
+        def turn(watched: Watched) -> float:
+            resting = not due and (watched.ended or not watched.concerns) and not watched.error
+            return watched.checked + RESTING_SECONDS * resting
+
+        now, watched = self._host.now().timestamp(), self.watch.threads
+        keys = [
+            key
+            for key, each in watched.items()
+            if each.due == due and key not in self._tried
+            if turn(each) <= now or each.checked > now or self._tracked(key, each)
+        ]
+        return sorted(keys, key=lambda key: (turn(watched[key]), -float(key.rpartition("/")[2])))
+
+    def _tracked(self, key: str, watched: Watched) -> bool:
+        return not watched.ended and self._host.tracking(Unit("slack", key)).tracked
+
+    def _check(self, key: str) -> None:
+        watched = self.watch.threads[key]
+        direct = key.split("/")[1] in self.watch.direct
+        methods = (*[HISTORY] * direct, REPLIES, USERS, INFO)
+        self._tried.add(key)
+        try:
+            self._pace.attempt(partial(self._fetch, key), *methods, urgent=watched.due == URGENT)
+        except Refused as error:
+            self._pace.bear(error)
+            watched.checked, watched.error = self._host.now().timestamp(), (error.code, str(error))
+            if error.code in ("not_found", "bad_unit"):
+                del self.watch.threads[key]
+            elif not watched.latest:
+                self.troubles.append(f"{key}: {error}")
+
+    def _try(
+        self,
+        work: Callable[[], object],
+        method: str,
+        *,
+        urgent: bool = False,
+        gone: Callable[[], object] | None = None,
+    ) -> bool:
+        try:
+            return self._pace.attempt(work, method, urgent=urgent)
+        except Refused as error:
+            self._pace.bear(error)
+            if gone and isinstance(error, SlackSaidNo) and error.error in threads.GONE:
+                gone()
+            else:
+                self.troubles.append(str(error))
+            return False
+
+    def _belongs(self, key: str) -> bool:
+        watched = self.watch.threads[key]
+        if not watched.latest or (watched.ended and key not in self._fetched):
+            return False
+        if not (thread := threads.stored(self._host, key)):
+            return False
+        was_over = watched.ended
+        watched.ended = not reading_of(self._host, thread, self._directory.me).open
+        # No sync asks again for a unit that has ended, even one that the person chose.
+        return not watched.ended and (
+            watched.concerns or (was_over and self._tracked(key, watched))
+        )
+
+    def _forget(self) -> None:
+        """Once a day, drop the copies of what has been over for long."""
+        now, watch = self._host.now(), self.watch
+        if 0 <= now.timestamp() - watch.swept < 86_400:
+            return
+        watch.swept, old = now.timestamp(), now - self._settings.ended_after - REMEMBERED
+        for name, kept in self._host.documents("threads/").items():
+            if not kept:
+                continue
+            thread = threads.Thread.model_validate(kept)
+            watched = watch.threads.get(thread.key)
+            over = (watched.ended and not watched.due) if watched else thread.fetched_at < old
+            if over and time_of(thread.latest) < old:
+                watch.threads.pop(thread.key, None)
+                self._host.save_document(name, None)
