@@ -8,9 +8,10 @@ from wloop_plugin_slack import listening
 ON_MENTION = """
 summary = "Tells of a mention."
 provider = "slack"
+when = "slack.waits_on_me"
 trigger.on = ["mention"]
 
-[[steps]]
+[[step]]
 use = "notify"
 text = "You were mentioned."
 """
@@ -64,12 +65,11 @@ def test_however_events_come_each_message_is_told_once(wloop, slack, me, dana, e
         slack.send_event(reply, retry=2)
         until(lambda: heard and not slack.unacked)
         assert heard == [root.key]
-        slack.send_event(root)
-        slack.send_event(root)
-        until(lambda: len(heard) == 3)
         engine.syncer.sync("slack")
         told = logged(wloop, "mention")
 
+        slack.send_event(root)
+        slack.send_event(root)
         slack.send_event(root, kind="app_mention", retry=3)
         root.react(me, "eyes")
         until(lambda: len(heard) == 5)

@@ -135,24 +135,29 @@ def test_a_thread_that_is_deleted_or_left_ends(wloop, slack, sync, me, dana, eng
     assert not wloop.sql("SELECT key FROM wloop_documents WHERE value LIKE '%hello%'")
 
 
-def test_a_large_workspace_stays_within_the_tiers(wloop, slack, sync, me, dana):
+def test_a_large_workspace_stays_within_the_tiers(wloop, slack, me, dana):
     channels = [slack.add_channel(f"c{number}", me, dana) for number in range(200)]
     for _ in range(60):
         slack.add_dm(me, slack.add_user("somebody"))
     roots = [each.say(dana, f"<@{me.id}> look", event=False) for each in channels[:101]]
 
-    def syncs(count):
-        for _ in range(count):
-            slack.heal()
-            slack.requests.clear()
-            assert sync().state == "synced"
-            calls = Counter(each.method for each in slack.requests)
-            assert max(calls.values()) <= 40
-            assert calls["search.messages"] <= 16
+    clock = SkippingClock()
 
-    syncs(3)
-    assert len(board(wloop)) == 101
-    for each in roots:
-        each.reply(me, "Done", event=False, indexed=False)
-    syncs(4)
-    assert set(board(wloop).values()) == {"answered"}
+    def poll():
+        clock.skipped += timedelta(minutes=2)
+        slack.heal()
+        slack.requests.clear()
+        keys = engine.providers.call("slack", lambda it: it.poll())
+        calls = Counter(each.method for each in slack.requests)
+        assert max(calls.values()) <= 40
+        assert calls["search.messages"] <= 16
+        return set(keys)
+
+    with wloop.engine(clock) as engine:
+        assert [poll() for _ in range(3)][-1] == {each.key for each in roots}
+        for each in roots:
+            each.reply(me, "Answered unnoticed", event=False, indexed=False)
+        for _ in range(4):
+            poll()
+
+    assert len(wloop.sql("SELECT key FROM wloop_documents WHERE value LIKE '%unnoticed%'")) == 101

@@ -119,7 +119,7 @@ def test_the_facts_of_an_end_and_of_a_task(wloop, engine, read, me, dana, eng):
     assert (read(old).facts.ended, read(old).facts.quiet_for.days) == (True, 8)
     assert (read(root).facts.started_by_me, read(root).facts.live_task) == (True, False)
 
-    task = wloop.json("task", "new", "Look into it")["id"]
+    task = wloop.json("task", "new", "--title", "Look into it")["id"]
     wloop.run("task", "attach", task, root.url, code=0)
     assert read(root).facts.live_task
     wloop.run("task", "someday", task, code=0)

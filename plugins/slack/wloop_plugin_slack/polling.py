@@ -73,7 +73,10 @@ class Poll:
             raise Refused(*watched.error)
         if not (watched and (thread := threads.stored(self._host, key))):
             raise Refused("not_found", "it has not been found in Slack")
-        reading = reading_of(self._host, thread, self._directory.me, watched.news_from)
+        # Word of a later message can come first, and that must not make a mention old news.
+        mentions = [each.ts for each in thread.messages if each.mentions(self.watch.user)]
+        since = min([watched.news_from, *(ts for ts in mentions if ts >= self.watch.began)])
+        reading = reading_of(self._host, thread, self._directory.me, since)
         if watched.ended and reading.open:
             watched.ended = False
             self.watch.save(self._host)

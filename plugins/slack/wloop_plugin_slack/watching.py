@@ -112,8 +112,9 @@ def stored_watch(host: Host) -> Watch | None:
 def leave_hint(host: Host, sign: Sign) -> None:
     with host.transaction():
         hints: Any = host.document("hints") or {}
-        hints.setdefault(f"{sign.conversation}/{sign.root}", sign.model_dump())
-        host.save_document("hints", hints)
+        name = f"{sign.conversation}/{sign.root}"
+        if name not in hints or sign.ts < hints[name]["ts"]:
+            host.save_document("hints", hints | {name: sign.model_dump()})
 
 
 def take_hints(host: Host, watch: Watch) -> None:
