@@ -18,6 +18,7 @@ from wloop.api.providers import (
     Poller,
     Provider,
     Reader,
+    Recaller,
     Receiver,
 )
 from wloop.api.state import Changes, SessionView, Tracking, TurnView, WorkspaceView
@@ -66,6 +67,7 @@ __all__ = [
     "Publisher",
     "Reader",
     "Reading",
+    "Recaller",
     "Receiver",
     "Refused",
     "Rejected",

@@ -45,8 +45,8 @@ class Host(Hashable, Protocol):
     def locate(self, text: str) -> Unit:
         """The unit that a key or an address names, whichever provider's it is."""
 
-    def read(self, unit: Unit) -> Reading:
-        """Any provider's unit, as it is now."""
+    def read(self, unit: Unit, *, recent: bool = False) -> Reading:
+        """Any provider's unit, as it is now. With `recent`, a `Recaller`'s copy will do."""
 
     def last_facts(self, unit: Unit) -> Mapping[str, JsonValue]:
         """The fields of its `Facts` when it was last read, or none. It calls no provider."""

@@ -48,6 +48,14 @@ class Poller(Protocol):
 
 
 @runtime_checkable
+class Recaller(Protocol):
+    """A connection whose service could not bear a `read` for each holder in each sync."""
+
+    def recall(self, key: str) -> Reading:
+        """Like `read`, but from its own copy if that is recent. No send depends on it."""
+
+
+@runtime_checkable
 class Lister(Protocol):
     """A connection whose units are for workflows to look after, and not for the board."""
 

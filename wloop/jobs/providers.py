@@ -6,7 +6,18 @@ from typing import Literal, TypeVar, cast
 
 import sqlalchemy as sa
 
-from wloop.api import Capturer, EffectContext, Host, Locator, Poller, Reader, Reading, Refused, Unit
+from wloop.api import (
+    Capturer,
+    EffectContext,
+    Host,
+    Locator,
+    Poller,
+    Reader,
+    Reading,
+    Recaller,
+    Refused,
+    Unit,
+)
 from wloop.jobs.calls import call
 from wloop.jobs.links import Links
 from wloop.registry import Registry
@@ -107,6 +118,12 @@ class Providers:
 
     def read(self, unit: Unit, made_up: Reading | None = None) -> Reading:
         return self._read(unit, lambda reader: reader.read(unit.key), made_up)
+
+    def recall(self, unit: Unit) -> Reading:
+        key = unit.key
+        return self._read(
+            unit, lambda it: (it.recall if isinstance(it, Recaller) else it.read)(key)
+        )
 
     def refresh(self, unit: Unit) -> Reading:
         """Read it in a sync, where the provider may go by what its poll showed."""

@@ -83,8 +83,9 @@ class PluginHost:
     def locate(self, text: str) -> Unit:
         return self._engine.providers.find(text)
 
-    def read(self, unit: Unit) -> Reading:
-        return self._engine.providers.read(unit)
+    def read(self, unit: Unit, *, recent: bool = False) -> Reading:
+        providers = self._engine.providers
+        return providers.recall(unit) if recent else providers.read(unit)
 
     def last_facts(self, unit: Unit) -> Mapping[str, JsonValue]:
         row = self._engine.inventory.row(unit)

@@ -12,7 +12,7 @@ when = "slack.waits_on_me"
 trigger.on = ["mention"]
 
 [[step]]
-use = "notify"
+use = "notify.self"
 text = "You were mentioned."
 """
 
@@ -96,6 +96,7 @@ def test_in_a_daemon_one_mention_that_comes_twice_is_one_run(wloop, slack, me, d
     wloop.env["SLACK_APP_TOKEN"] = slack.app_token
     wloop.configure({"sweep.fast": "1h"})
     wloop.write("profile/workflows/tell/workflow.toml", ON_MENTION)
+    wloop.run("profile", "check", code=0)
     runs = "SELECT unit FROM wloop_runs WHERE name = 'tell'"
     with Daemon(wloop) as daemon:
         synced = "SELECT 1 FROM wloop_sources WHERE provider = 'slack' AND synced_at IS NOT NULL"

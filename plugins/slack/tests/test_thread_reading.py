@@ -114,7 +114,7 @@ def test_a_stretch_of_direct_messages_is_one_unit(engine, read, slack, me, dana)
     assert (read(fresh).ref, read(fresh).facts.conversation) == (f"@dana thread {fresh.ts}", "dm")
 
 
-def test_the_facts_of_an_end_and_of_a_task(wloop, engine, read, me, dana, eng):
+def test_the_facts_of_an_end_and_of_a_task(wloop, engine, read, slack, me, dana, eng):
     old, root = eng.say(dana, "Old", at=ago(days=8)), eng.say(me, "Mine")
     assert (read(old).facts.ended, read(old).facts.quiet_for.days) == (True, 8)
     assert (read(root).facts.started_by_me, read(root).facts.live_task) == (True, False)
@@ -123,7 +123,10 @@ def test_the_facts_of_an_end_and_of_a_task(wloop, engine, read, me, dana, eng):
     wloop.run("task", "attach", task, root.url, code=0)
     assert read(root).facts.live_task
     wloop.run("task", "someday", task, code=0)
+    engine.syncer.sync("slack")
+    slack.requests.clear()
     engine.syncer.sync("task")
+    assert not slack.requests
     assert not read(root).facts.live_task
 
     engine.providers.host("provider", "slack").save_document(f"closed/{root.key}", True)

@@ -1,6 +1,7 @@
 """The provider at run time."""
 
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from functools import lru_cache
 from threading import Event
 from urllib.parse import urlsplit
@@ -10,9 +11,13 @@ from wloop_plugin_slack import account, locating, publishing, threads
 from wloop_plugin_slack.client import Client
 from wloop_plugin_slack.credentials import find_token, source_of
 from wloop_plugin_slack.directory import Directory
+from wloop_plugin_slack.messages import time_of
 from wloop_plugin_slack.polling import Poll
 from wloop_plugin_slack.reading import reading_of
 from wloop_plugin_slack.settings import LOOPBACK, Settings
+from wloop_plugin_slack.watching import stored_watch
+
+RECENT = timedelta(minutes=15)
 
 
 class Slack:
@@ -55,6 +60,15 @@ class Slack:
 
     def diagnose(self) -> list[Check]:
         return account.diagnose(self.host, self.settings)
+
+    def recall(self, key: str) -> Reading:
+        copy, watch = threads.stored(self.host, key), stored_watch(self.host)
+        if copy and watch:
+            # Polling keeps the copy of a watched thread up to date.
+            at = time_of(watch.polled) if key in watch.threads else copy.fetched_at
+            if self.host.now() - max(at, copy.fetched_at) < RECENT:
+                return reading_of(self.host, copy, self.directory.me)
+        return self.read(key)
 
     def poll(self) -> list[str] | None:
         if not source_of(self.host, self.settings, "SLACK_TOKEN"):

@@ -22,7 +22,8 @@ class Connection:
         return [task.id for task in self._tasks.each(lambda _: None) if task.open]
 
     def refresh(self, key: str) -> Reading:
-        return self.read(key)
+        task = self._tasks.get(key)
+        return Snapshot(self._tasks.host, task, read_held(self._tasks, task, recent=True)).reading()
 
     def locate(self, address: str) -> str:
         return self._tasks.locate(address)

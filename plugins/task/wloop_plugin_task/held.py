@@ -43,10 +43,10 @@ class Held:
         return "\n".join(filter(None, [heading, self.reading.url, text]))
 
 
-def read_held(tasks: Tasks, task: Task) -> list[Held]:
+def read_held(tasks: Tasks, task: Task, *, recent: bool = False) -> list[Held]:
     units = tasks.host.attached(task.unit)
     pool = ThreadPoolExecutor(8)
-    reads = [pool.submit(_read, tasks, unit) for unit in units]
+    reads = [pool.submit(_read, tasks, unit, recent) for unit in units]
     done = wait(reads, PATIENCE_SECONDS).done
     pool.shutdown(wait=False, cancel_futures=True)
     late = f"no answer in {PATIENCE_SECONDS} seconds"
@@ -56,11 +56,11 @@ def read_held(tasks: Tasks, task: Task) -> list[Held]:
     ]
 
 
-def _read(tasks: Tasks, unit: Unit) -> Held:
+def _read(tasks: Tasks, unit: Unit, recent: bool) -> Held:
     try:
         if unit.provider == "task":
             return _without_its_units(tasks.get(unit.key))
-        reading = tasks.host.read(unit)
+        reading = tasks.host.read(unit, recent=recent)
     except Refused as error:
         return Held(unit, error=error.message)
     times = (getattr(reading.facts, name, None) for name in CHANGED)
