@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from wloop.api import Unit
+from wloop.items.rows import EXTRACTS
 from wloop.profile.layers import Profile
 from wloop.profile.workflows.steps import TurnStart
 from wloop.runs.items import Item, item_of
@@ -30,6 +31,7 @@ def backlog(store: Store) -> int:
 def failed_lately(store: Store) -> Iterator[Item]:
     """Those that no turn has followed. One that waits at a gate has not ended."""
     later = sa.exists().where(turns.c.unit == runs.c.unit, turns.c.started_at > runs.c.ended_at)
+    later = later.where(turns.c.role.is_distinct_from(EXTRACTS))
     gave_way = sa.exists().where(
         events.c.unit == runs.c.unit,
         events.c.kind.in_(("turn.replaced", "turn.dismissed")),

@@ -10,10 +10,12 @@ MADE = "asks/"
 
 
 def keep_up(host: Host) -> None:
+    if not (host.items() or host.documents(MADE)):
+        return
     tasks = Tasks(host, automatic=True)
     with host.transaction():
         live, made = {item.id: item for item in host.items()}, host.documents(MADE)
-        for task in list(tasks.each(lambda _: None)) if made else ():
+        for task in list(tasks.each(lambda _: None)):
             if task.item:
                 _follow(tasks, task, live.get(task.item))
         for item in live.values():
