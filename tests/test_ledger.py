@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -107,3 +108,14 @@ def test_only_an_op_that_changes_something_counts(wloop, notes):
         first, _ = engine.items.of(None)
         assert (first.kind, first.context, first.owed_by) == ("todo", "Soon", ("note:dana",))
         assert first.since > item.since
+
+
+def test_a_turn_in_your_own_session_has_a_ledger_too(wloop, notes):
+    printed = wloop.run("instructions", "respond", "one", code=0).out
+    ((turn,),) = wloop.sql("SELECT id FROM wloop_turns")
+    record = json.dumps({"state": "done", "summary": "Read.", "ledger": [create("Send it")]})
+
+    wloop.run("turn", "end", "--turn", turn, "--file", wloop.write("record.json", record), code=0)
+
+    assert "Keeping the items true" in printed
+    assert [it["summary"] for it in wloop.json("brief", "items")] == ["Send it"]
