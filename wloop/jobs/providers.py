@@ -120,10 +120,10 @@ class Providers:
         return self._read(unit, lambda reader: reader.read(unit.key), made_up)
 
     def recall(self, unit: Unit) -> Reading:
-        key = unit.key
-        return self._read(
-            unit, lambda it: (it.recall if isinstance(it, Recaller) else it.read)(key)
-        )
+        def ask(it: Reader) -> Reading:
+            return it.recall(unit.key) if isinstance(it, Recaller) else it.read(unit.key)
+
+        return self._read(unit, ask)
 
     def refresh(self, unit: Unit) -> Reading:
         """Read it in a sync, where the provider may go by what its poll showed."""

@@ -114,6 +114,31 @@ def test_limits_and_failures_in_mid_sync_lose_nothing(wloop, slack, sync, me, da
     assert events(wloop, "mention") == [each.ts for each in asks]
 
 
+def test_an_odd_message_stops_no_other_thread(wloop, slack, sync, me, dana, eng):
+    odd = eng.say(dana, f"<@{me.id}> one", event=False)
+    odd.reactions["eyes"] = [7]
+    cut = eng.say(dana, f"<@{me.id}> two \ud83d", event=False)
+
+    assert f"{odd.key}: Slack's answer has a form" in sync().error
+    assert board(wloop) == {cut.key: "asked"}
+
+
+def test_a_thread_tracked_by_hand_is_polled_and_comes_back(wloop, slack, sync, dana, eng):
+    root = eng.say(dana, "Between others")
+    wloop.run("track", root.url, code=0)
+    sync()
+    first = root.reply(dana, "More")
+    sync()
+    assert events(wloop, "message") == [first.ts]
+    sync(days=8)
+    assert not board(wloop)
+
+    root.reply(dana, "Again", at=ago(days=-8))
+    sync(hours=2)
+
+    assert board(wloop) == {root.key: "following"}
+
+
 def test_a_thread_that_is_deleted_or_left_ends(wloop, slack, sync, me, dana, eng):
     private, public = (slack.add_channel(f"c{n}", me, dana, private=not n) for n in (0, 1))
     roots = [each.say(dana, f"<@{me.id}> look") for each in (eng, private, public)]

@@ -46,7 +46,8 @@ def said(raw: dict[str, Any]) -> Said:
         ts=raw["ts"],
         root=raw.get("thread_ts") or raw["ts"],
         user=raw.get("user") or "",
-        text="\n".join(filter(None, [text, *files, *attached])),
+        # Slack can cut a preview in the middle of a surrogate pair.
+        text="\n".join(filter(None, [text, *files, *attached])).encode(errors="replace").decode(),
         app="" if raw.get("user") else app,
         edited=(raw.get("edited") or {}).get("ts", ""),
         marked=(raw.get("metadata") or {}).get("event_type") == OWN_POST

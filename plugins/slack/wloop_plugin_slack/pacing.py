@@ -37,6 +37,10 @@ class Pace:
             held = next((each for each in TIERS if each in error.message), methods[0])
             self._watch.waits[held] = error.until.timestamp()
             return False
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            # One odd message must not stop the polling of every other thread.
+            fault = f"Slack's answer has a form that wloop does not know ({type(error).__name__})"
+            raise Refused("slack", fault) from error
         else:
             self._unanswered = 0
             return True
