@@ -37,11 +37,13 @@ class Service:
             raise found
         return found
 
+    refresh = read
+
 
 @pytest.fixture
 def service(monkeypatch):
     service = Service()
-    for name in ("poll", "read"):
+    for name in ("poll", "read", "refresh"):
         monkeypatch.setattr(connection.Connection, name, staticmethod(getattr(service, name)))
     return service
 

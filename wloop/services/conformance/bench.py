@@ -58,7 +58,7 @@ def look(it: Bench) -> Seen:
     def ask(connection: Reader) -> None:
         seen.readings[f"read({it.double.key!r})"] = connection.read(it.double.key)
         if isinstance(connection, Poller):
-            keys = list(connection.poll())
+            keys = list(connection.poll() or ())
             seen.keys += [("poll()", key) for key in keys]
             seen.readings |= {f"refresh({k!r})": connection.refresh(k) for k in keys[:MOST_READ]}
         elif hasattr(connection, "poll"):
