@@ -38,7 +38,7 @@ def moved(wloop, flows, text):
 
 
 def asks(wloop):
-    return [(it["summary"], it["state"]) for it in wloop.json("brief", "items", "note:one")]
+    return [(it["summary"], it["state"]) for it in wloop.json("items", "note:one")]
 
 
 def start(wloop, flows, name, text):
@@ -68,8 +68,8 @@ def test_each_state_is_extracted_once_within_the_headless_budget_alone(wloop, fl
     flows.sweep("note")
     assert (flows.runs(), len(flows.turns())) == (["done", "done"], 1)
 
-    (item,) = wloop.json("brief", "items")
-    wloop.run("brief", "items", "--resolve", item["id"][:6], "--as", "moot", code=0)
+    (item,) = wloop.json("items")
+    wloop.run("items", "--resolve", item["id"][:6], "--as", "moot", code=0)
     answering(wloop, create("Share the plan", ref="1"), {"op": "reopen", "item": item["id"]})
     at = f"{flows.clock.now():%Y-%m-%d %H:%M:%S}.000000"
     wloop.sql("DELETE FROM wloop_spend")
@@ -126,9 +126,9 @@ def test_drafts_for_each_person_follow_their_items(wloop, flows):
     assert not set(dana) & set("<>@&\n")
     assert lee == "Lee: Sign"
 
-    assert "not one of" in wloop.run("brief", "items", "--assign", sign, "--to", "eve").line
-    assert "not one of" in wloop.run("brief", "items", "--resolve", sign, "--as", "gone").line
-    wloop.run("brief", "items", "--assign", sign, "--to", "@dana", code=0)
+    assert "not one of" in wloop.run("items", "--assign", sign, "--to", "eve").line
+    assert "not one of" in wloop.run("items", "--resolve", sign, "--as", "gone").line
+    wloop.run("items", "--assign", sign, "--to", "@dana", code=0)
     flows.sweep("note")
     assert held() == [f"{dana}; Sign"]
 
@@ -137,7 +137,7 @@ def test_drafts_for_each_person_follow_their_items(wloop, flows):
     flows.sweep("note")
     flows.sweep("note")
     assert held() == []
-    assert {it["resolution"] for it in wloop.json("brief", "items", "note:one")} == {"moot"}
+    assert {it["resolution"] for it in wloop.json("items", "note:one")} == {"moot"}
 
 
 def test_an_ask_becomes_one_task_which_follows_it(wloop, flows):
@@ -169,6 +169,6 @@ def test_an_ask_becomes_one_task_which_follows_it(wloop, flows):
     assert states() == {"a": "done", "b": "done", "c": "waiting"}
     assert ("b", "resolved") in asks(wloop)
     for item in (a, b):
-        wloop.run("brief", "items", "--reopen", item, code=0)
+        wloop.run("items", "--reopen", item, code=0)
     assert states() == {"a": "next", "b": "done", "c": "waiting"}
     assert len(wloop.json("task", "list", "--all")) == 3

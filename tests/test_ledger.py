@@ -118,4 +118,4 @@ def test_a_turn_in_your_own_session_has_a_ledger_too(wloop, notes):
     wloop.run("turn", "end", "--turn", turn, "--file", wloop.write("record.json", record), code=0)
 
     assert "Keeping the items true" in printed
-    assert [it["summary"] for it in wloop.json("brief", "items")] == ["Send it"]
+    assert [it["summary"] for it in wloop.json("items")] == ["Send it"]

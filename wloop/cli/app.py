@@ -15,6 +15,7 @@ from wloop.cli import (
     installing,
     instructions,
     intake,
+    items,
     land,
     log,
     outbox,
@@ -144,6 +145,7 @@ app.command()(tracking.untrack)
 app.command()(tracking.mute)
 app.command()(tracking.unmute)
 app.command("take-over")(tracking.take_over)
+app.command()(items.items)
 app.command()(stats.stats)
 app.command()(log.log)
 app.command()(why.why)

@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wloop.api import Refused, Unit
-from wloop.cli.items import items
 from wloop.cli.output import AsJson, new_app, open_engine, say, say_block, say_json
 from wloop.services.actors import person
 
 if TYPE_CHECKING:
     from wloop.profile.briefing import Briefing
 
-app = new_app(help="See or renew the brief of a unit, and see or correct its items.")
-app.command()(items)
+app = new_app(help="See or renew the brief of a unit.")
 
 Target = Annotated[str, typer.Argument(metavar="UNIT", help="A unit's URL or key.")]
 

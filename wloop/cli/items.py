@@ -1,4 +1,4 @@
-"""`wloop brief items`: the asks that a model has found, for the person to see and put right."""
+"""`wloop items`: the asks that a model has found, for the person to see and put right."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

@@ -53,7 +53,7 @@ def why(
     if items and not action:
         say()
         say_items(items)
-        say(("`wloop brief items` corrects one.", "dim"))
+        say(("`wloop items` corrects one.", "dim"))
     for each in shown:
         say()
         _show(*each)

@@ -98,7 +98,8 @@ class Wloop:
             try:
                 entry.run([str(arg) for arg in args])
             except SystemExit as stop:
-                status = int(stop.code or 0)
+                status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+                err.write(f"{stop.code}\n" if isinstance(stop.code, str) else "")
         result = Result(status, out.getvalue(), err.getvalue())
         assert code in (None, status), f"the status is {status}:\n{result.out}{result.err}"
         return result

@@ -45,7 +45,7 @@ def test_asks_from_a_mention_to_a_closing_note(wloop, slack, me, dana, eng):
     later(*asks, seconds=30)
     assert flows.turns() == []
     later(*asks, seconds=70)
-    numbers, plan = (it["id"] for it in wloop.json("brief", "items"))
+    numbers, plan = (it["id"] for it in wloop.json("items"))
     assert tasks() == [("Say where the plan is", "inbox")]
 
     wloop.agent(AGENT, LEDGER=[resolve(plan, "answered")])
