@@ -22,7 +22,9 @@ def reading_of(host: Host, thread: Thread, me: Identity, news_from: str = "") ->
     posts = {key.rpartition("/")[2] for key in host.documents(f"posts/{thread.key}/")}
     posts |= {each.ts for each in thread.messages if each.marked and each.user == user}
     theirs = [each for each in thread.messages if each.ts not in posts]
-    basis = _digest(thread.gone, [(each.ts, each.edited, each.text) for each in theirs])
+    written = [(each.ts, each.edited, each.text) for each in theirs]
+    # "Never mind", written the next morning, is in a later stretch.
+    basis = _digest(thread.gone, written, thread.followed)
 
     items, ask = host.items(unit), _unanswered(thread, user)
     unresolved = [each for each in items if not each.resolution]
