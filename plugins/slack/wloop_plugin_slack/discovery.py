@@ -95,8 +95,8 @@ class Discovery:
     def scan(self, conversation: str) -> None:
         watch, scan = self.watch, self.watch.scans[conversation]
         scan.checked, oldest = self.host.now().timestamp(), max(scan.cursor, self._horizon)
-        found = stretches.history(self.directory, conversation, oldest=oldest)
-        new = [each for each in found if each["ts"] > oldest][::-1]
+        found = stretches.since(self.directory, conversation, oldest)
+        new = [each for each in found if each["ts"] > oldest]
         direct = conversation in watch.direct
         groups = stretches.split(new, watch.user) if direct else [[each] for each in new]
         for group in groups:

@@ -129,7 +129,7 @@ class Publishing:
                     raise
                 yield from stretches.history(self._directory, channel, oldest=ts)
             return
-        for message in reversed(list(stretches.history(self._directory, channel, oldest=ts))):
+        for message in stretches.since(self._directory, channel, ts):
             threaded = message.get("reply_count")
             yield from self._replies(channel, message["ts"]) if threaded else [message]
 

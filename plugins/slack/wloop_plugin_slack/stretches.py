@@ -12,7 +12,7 @@ SILENCE = timedelta(hours=4)
 
 
 def history(directory: Directory, conversation: str, **bounds: str) -> Iterator[Json]:
-    """Newest first, without replies."""
+    """Without replies. Newest first, unless `oldest` is the only bound."""
     found = directory.client.pages(
         "conversations.history",
         "messages",
@@ -25,6 +25,11 @@ def history(directory: Directory, conversation: str, **bounds: str) -> Iterator[
         kept = spoken(each) or each.get("subtype") == "tombstone"
         if kept and each.get("thread_ts", each["ts"]) == each["ts"]:
             yield each
+
+
+def since(directory: Directory, conversation: str, ts: str) -> list[Json]:
+    """Oldest first. Slack may give these pages from the old end, each with its newest first."""
+    return sorted(history(directory, conversation, oldest=ts), key=lambda each: each["ts"])
 
 
 def begins(before: Json, message: Json, me: str) -> bool:

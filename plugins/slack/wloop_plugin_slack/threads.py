@@ -72,8 +72,7 @@ def fetch(directory: Directory, key: str, now: datetime) -> Thread:
     conversation, me = directory.conversation(where), directory.me.user_id
     later: list[Json] = []
     if conversation.direct:
-        # History comes newest first, so all that follows the stretch comes with it.
-        since = list(stretches.history(directory, where, oldest=ts))[::-1]
+        since = stretches.since(directory, where, ts)
         if not since or since[0]["ts"] != ts:
             raise SlackSaidNo("conversations.history", {"error": "message_not_found"})
         found = stretches.split(since, me)[0]
