@@ -9,6 +9,8 @@ from wloop_plugin_slack.messages import spoken, time_of
 
 # It decides units' keys, which is why it is no setting.
 SILENCE = timedelta(hours=4)
+ROOTS = ("tombstone", "huddle_thread")
+"""Notices of Slack's own that people's replies hang from."""
 
 
 def history(directory: Directory, conversation: str, **bounds: str) -> Iterator[Json]:
@@ -22,7 +24,7 @@ def history(directory: Directory, conversation: str, **bounds: str) -> Iterator[
         **bounds,
     )
     for each in found:
-        kept = spoken(each) or each.get("subtype") == "tombstone"
+        kept = spoken(each) or each.get("subtype") in ROOTS
         if kept and each.get("thread_ts", each["ts"]) == each["ts"]:
             yield each
 
