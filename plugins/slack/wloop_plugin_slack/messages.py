@@ -36,11 +36,9 @@ def spoken(raw: dict[str, Any]) -> bool:
 def said(raw: dict[str, Any]) -> Said:
     files = [f"[file: {each.get('name', 'hidden')}]" for each in raw.get("files") or ()]
     attached = [
-        f"[attached: {text}]"
-        for each in raw.get("attachments") or ()
-        if (text := each.get("fallback") or each.get("text") or each.get("title"))
+        f"[attached: {text}]" for each in raw.get("attachments") or () if (text := _attached(each))
     ]
-    text = raw.get("text") or "\n".join(_texts(raw.get("blocks")))
+    text = _body(raw)
     app = raw.get("username") or (raw.get("bot_profile") or {}).get("name") or "an app"
     return Said(
         ts=raw["ts"],
@@ -56,8 +54,26 @@ def said(raw: dict[str, Any]) -> Said:
     )
 
 
+def _body(raw: dict[str, Any]) -> str:
+    """What a person types is whole in `text`. An app's may only announce what its blocks say."""
+    text = raw.get("text") or ""
+    blocks = [it for it in raw.get("blocks") or () if not text or it.get("type") != "rich_text"]
+    shown = "\n".join(_texts(blocks))
+    repeated = " ".join(text.split()) in " ".join(shown.split())
+    return shown if repeated else "\n".join(filter(None, [text, shown]))
+
+
+def _attached(raw: dict[str, Any]) -> str:
+    fields = [f"{it.get('title', '')}: {it.get('value', '')}" for it in raw.get("fields") or ()]
+    parts = [raw.get(name) for name in ("author_name", "pretext", "title", "text")]
+    shown = "\n".join(filter(None, [*parts, *fields, *_texts(raw.get("blocks"))]))
+    return shown or raw.get("fallback") or ""
+
+
 def _texts(blocks: object) -> Iterator[str]:
     if isinstance(blocks, dict):
+        if blocks.get("type") == "user":
+            yield f"<@{blocks.get('user_id')}>"
         if isinstance(blocks.get("text"), str):
             yield blocks["text"]
         blocks = list(blocks.values())
