@@ -35,10 +35,12 @@ class Conversation(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, raw: Json) -> "Conversation":
-        direct = raw.get("is_im") or raw.get("is_mpim")
+        # The matches of a search need not have `is_im`.
+        two = raw.get("is_im") or raw["id"].startswith("D")
+        direct = two or raw.get("is_mpim")
         return cls(
             id=raw["id"],
-            kind="dm" if raw.get("is_im") else "group" if direct else "channel",
+            kind="dm" if two else "group" if direct else "channel",
             name=raw.get("name") or "",
             other=raw.get("user") or "",
             # What Slack does not call public is taken to be private.

@@ -81,9 +81,8 @@ class Discovery:
             if (name := f"{ts}/{where.id}") not in state.seen:
                 state.seen.add(name)
                 root = root_in(match.get("permalink", ""), ts)
-                direct = where.direct or where.id.startswith("D")
                 self.watch.follow(
-                    Sign(conversation=where.id, root=root, ts=ts, direct=direct, due=due)
+                    Sign(conversation=where.id, root=root, ts=ts, direct=where.direct, due=due)
                 )
         pages = min(found.get("paging", {}).get("pages", 1), LAST_PAGE)
         if len(recent) == len(found["matches"]) and state.page < pages:
