@@ -15,6 +15,7 @@ TIERS = {HISTORY: 50, REPLIES: 50, LIST: 50, INFO: 50, SEARCH: 20, USERS: 100}
 ROUTINE_SHARE, URGENT_SHARE = 0.6, 0.8
 MOST_SECONDS = 30
 """No work begins later in a poll, which wloop gives up on after `sweep.timeout`."""
+TOO_LARGE = "too_large"
 OUTAGE = 3
 """Calls in a row with no answer, after which Slack rather than a thread is at fault."""
 
@@ -26,7 +27,10 @@ class Pace:
         self.throttled: Throttled | None = None
 
     def attempt(self, work: Callable[[], object], *methods: str, urgent: bool = False) -> bool:
-        """Do it if each method has room. False leaves it for a later sync."""
+        """Do it if each method has room. False leaves it for a later sync.
+
+        It refuses work that meets a limit by itself, since no later sync has more room.
+        """
         if not self._has_room(methods, URGENT_SHARE if urgent else ROUTINE_SHARE):
             return False
         before = self._client.calls.copy()
@@ -36,6 +40,9 @@ class Pace:
             self.throttled = error
             held = next((each for each in TIERS if each in error.message), methods[0])
             self._watch.waits[held] = error.until.timestamp()
+            if self._client.calls[held] - before[held] > TIERS[held] * URGENT_SHARE:
+                fault = f"it takes more calls of {held} than Slack allows in a minute"
+                raise Refused(TOO_LARGE, fault) from None
             return False
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             # One odd message must not stop the polling of every other thread.

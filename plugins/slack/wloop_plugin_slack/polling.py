@@ -11,7 +11,7 @@ from wloop_plugin_slack.client import SlackSaidNo
 from wloop_plugin_slack.directory import Directory
 from wloop_plugin_slack.discovery import Discovery
 from wloop_plugin_slack.messages import time_of, ts_of
-from wloop_plugin_slack.pacing import HISTORY, INFO, LIST, REPLIES, SEARCH, USERS, Pace
+from wloop_plugin_slack.pacing import HISTORY, INFO, LIST, REPLIES, SEARCH, TOO_LARGE, USERS, Pace
 from wloop_plugin_slack.reading import concerns, reading_of
 from wloop_plugin_slack.settings import Settings
 from wloop_plugin_slack.watching import (
@@ -164,6 +164,9 @@ class Poll:
         except Refused as error:
             self._pace.bear(error)
             watched.checked, watched.error = self._host.now().timestamp(), (error.code, str(error))
+            if error.code == TOO_LARGE:
+                # At the head of the queue, it would use up every sync's calls.
+                watched.due = ROUTINE
             if error.code in ("not_found", "bad_unit"):
                 del self.watch.threads[key]
             elif not watched.latest:
