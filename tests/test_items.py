@@ -6,6 +6,7 @@ from tests.support.asks import create, resolve
 from tests.support.flows import Flows
 from tests.support.installing import install
 from tests.test_ledger import ONE, apply, notes
+from wloop.items.ops import Op
 from wloop_plugin_task.tasks import Tasks
 
 __all__ = ["install", "notes"]
@@ -138,6 +139,17 @@ def test_drafts_for_each_person_follow_their_items(wloop, flows):
     flows.sweep("note")
     assert held() == []
     assert {it["resolution"] for it in wloop.json("items", "note:one")} == {"moot"}
+
+
+def test_hidden_characters_in_an_ask_break_neither_its_record_nor_the_task_list(wloop, flows):
+    odd = create("Sign" + "\u202e" * 100)
+    odd["fields"]["context"] = "\0" * 1000
+    stored = Op.model_validate(odd).model_dump(mode="json", exclude_defaults=True)
+    with wloop.engine() as engine:
+        apply(engine, ONE, odd)
+        assert engine.syncer.sync("task").error is None
+    assert [it["title"][:4] for it in wloop.json("task", "list")] == ["Sign"]
+    assert Op.model_validate(stored) == Op.model_validate(odd)
 
 
 def test_an_ask_becomes_one_task_which_follows_it(wloop, flows):

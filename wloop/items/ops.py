@@ -9,10 +9,12 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from wloop.api import Unit
 from wloop.api.items import Resolution
-from wloop.lang.text import one_line
+from wloop.lang.text import one_line, visible
 from wloop.lang.validation import not_one_of
 
 MAX_OPS = 50
+MAX_LINE = 200
+MAX_PROSE = 1000
 Kind = Literal["request", "question", "decision", "todo"]
 TAKES: Mapping[str, tuple[Collection[str], Collection[str]]] = {
     "create": (["fields"], ["assignees", "basis"]),
@@ -35,12 +37,18 @@ def _moment(value: datetime) -> datetime:
 def _line(text: str) -> str:
     if not text.strip():
         raise ValueError("is blank")
-    return one_line(text)
+    # Escapes make it longer, and a stored op is checked again.
+    return one_line(text)[:MAX_LINE].rstrip()
+
+
+def _prose(text: str) -> str:
+    return visible(text)[:MAX_PROSE]
 
 
 Moment = Annotated[datetime, AfterValidator(_moment)]
-Short = Annotated[str, Field(max_length=200)]
+Short = Annotated[str, Field(max_length=MAX_LINE)]
 Line = Annotated[Short, AfterValidator(_line)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE), AfterValidator(_prose)]
 
 
 class Anchor(BaseModel, extra="forbid"):
@@ -55,7 +63,7 @@ class Anchor(BaseModel, extra="forbid"):
 class Fields(BaseModel, extra="forbid"):
     kind: Kind | None = None
     summary: Line | None = Field(None, description="The ask, in one line.")
-    context: str | None = Field(None, max_length=1000)
+    context: Prose | None = None
     deadline: Moment | None = None
     requester: Short | None = Field(None, description="The key of the person who asks.")
     waiting_on: Short | None = Field(None, description="The key of who owes it; empty for nobody.")
