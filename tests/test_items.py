@@ -141,6 +141,26 @@ def test_drafts_for_each_person_follow_their_items(wloop, flows):
     assert {it["resolution"] for it in wloop.json("items", "note:one")} == {"moot"}
 
 
+def test_a_draft_does_not_go_on_naming_someone_who_has_passed_the_ask_on(wloop, flows):
+    def held():
+        flows.sweep("note")
+        return [it["payload"]["text"] for it in wloop.json("outbox", "list")]
+
+    everyone = "People | map(attribute='Name') | join(' ')"
+    start(wloop, flows, "nudge", NUDGE.replace('per = "person"', "").replace("Person", everyone))
+    with wloop.engine() as engine:
+        apply(engine, ONE, *(create(ask, by="me", on="note:dana") for ask in ("Sign", "Pay")))
+        sign, pay = (item.id for item in engine.items.of(ONE))
+    assert held() == ["Dana: Sign; Pay"]
+    wloop.run("items", "--assign", sign, "--to", "lee", code=0)
+    assert held() == ["Lee Dana: Sign; Pay"]
+    wloop.run("items", "--resolve", sign, code=0)
+    assert held() == ["Dana: Pay"]
+    wloop.configure({"workflows.nudge.only_when": "false"})
+    wloop.run("items", "--assign", pay, "--to", "lee", code=0)
+    assert held() == []
+
+
 def test_hidden_characters_in_an_ask_break_neither_its_record_nor_the_task_list(wloop, flows):
     odd = create("Sign" + "\u202e" * 100)
     odd["fields"]["context"] = "\0" * 1000

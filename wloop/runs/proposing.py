@@ -82,7 +82,7 @@ class Proposer:
         outbox, actor = self.rules.outbox, self.attempt.actor
         for like in (each for each in self._alike(person) if each.state == "held"):
             draft = outbox.drafts.get(like.id)
-            moved = (like.about or {}).get("items", []) != [item.id for item in items]
+            moved = like.about != _about(person, items)
             if draft.proposer == actor and (draft.stale or moved):
                 with suppress(Refused):
                     outbox.retire(draft, actor, "a fresh draft takes its place")
@@ -111,8 +111,13 @@ class Proposer:
             run=attempt.run.id,
             purpose=self.purpose,
         )
-        if items:
-            about = {"person": person, "items": [item.id for item in items]}
+        if about := _about(person, items):
             attempt.claim.store.update(drafts, {"id": draft.id}, about=about)
         self.rules.admit(draft, self.reading)
         return draft.id
+
+
+def _about(person: str, items: Sequence[Item]) -> dict[str, object] | None:
+    """The items of a draft, and the people whom its text was given to name."""
+    named = [person] if person else choosing.others(items)
+    return {"person": person, "named": named, "items": [it.id for it in items]} if items else None

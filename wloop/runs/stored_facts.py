@@ -31,6 +31,6 @@ def of_draft(store: Store, draft: Draft, reading: Reading) -> dict[str, object]:
         item
         for item in (Items(store).of(draft.target) if about else ())
         if item.id in about["items"] and not item.resolution
-        if (about["person"] in item.owed_by if about["person"] else choosing.others([item]))
+        if not set(item.owed_by).isdisjoint(about["named"])
     ]
     return {"draft.items_owed": len(owed), "draft.unit_open": reading.open}
