@@ -36,14 +36,17 @@ class Sweeper:
         """Gives what a sync calls for each unit that it has read."""
         store, room = self.planner.runs.store, room_in_one_sweep()
         now, backlog = store.clock.now(), self._backlog(provider, found)
-        known, settled = dict(backlog["units"]), now > datetime.fromisoformat(backlog["until"])
+        known, until = dict(backlog["units"]), datetime.fromisoformat(backlog["until"])
+        settled, met = now > until, self._met(provider)
 
         def see(unit: Unit, reading: Reading, tracked: bool) -> None:
             if reading.open and not tracked:
                 self.planner.graph.withdraw_unbegun("it has left the board", unit=str(unit))
                 return
             mark = self._fingerprint(unit, reading)
-            first = known.pop(str(unit), "")
+            # A service's rate limit can spread what was already there over many syncs.
+            late = unit.key not in met and self._quiet_since(unit, reading, until - SETTLING)
+            first = known.pop(str(unit), None if late else "")
             if old := first is None or (first == mark and not settled):
                 known[str(unit)] = mark
             self.planner.sweep(unit, reading, old, room)
@@ -101,9 +104,23 @@ class Sweeper:
             store.put(sources, {"provider": provider}, backlog=first, **begun)
             return first
 
+    def _met(self, provider: str) -> set[str]:
+        """The keys of the units that some sync has read."""
+        query = sa.select(units.c.key).filter_by(provider=provider)
+        return {
+            row.key for row in self.planner.runs.store.rows(query.where(units.c.seen.is_not(None)))
+        }
+
+    def _quiet_since(self, unit: Unit, reading: Reading, moment: datetime) -> bool:
+        quiet = self._fact(unit, reading, "quiet_for", None)
+        return isinstance(quiet, timedelta) and quiet > self.planner.runs.store.clock.now() - moment
+
     def _fingerprint(self, unit: Unit, reading: Reading) -> str:
+        return f"={self._fact(unit, reading, 'fingerprint', reading.basis)}"
+
+    def _fact(self, unit: Unit, reading: Reading, name: str, default: object) -> object:
         prefix = prefix_of(self.providers.registry.provider(unit.provider))
-        return f"={fact_values(reading.facts, prefix).get(f'{prefix}.fingerprint', reading.basis)}"
+        return fact_values(reading.facts, prefix).get(f"{prefix}.{name}", default)
 
 
 def room_in_one_sweep() -> Callable[[Workflow], bool]:

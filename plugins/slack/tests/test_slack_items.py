@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import timedelta
 from pathlib import Path
 
 from tests.support.asks import create, resolve
@@ -85,6 +86,29 @@ def test_asks_from_a_mention_to_a_closing_note(wloop, slack, me, dana, eng):
     assert [intent for intent, _ in flows.turns()].count("extract-items") == 3
     ((facts, still_open),) = wloop.sql("SELECT facts, open FROM wloop_units WHERE provider='slack'")
     assert (json.loads(facts)["closure_posted"], still_open) == (True, False)
+
+
+def test_old_threads_that_the_first_sync_had_no_time_for_are_backlog_too(
+    wloop, slack, me, dana, eng
+):
+    flows = Flows(wloop)
+    wloop.agent(AGENT, LEDGER=[])
+    before = flows.clock.now() - timedelta(hours=1)
+    for ask in ("one", "two", "three"):
+        eng.say(dana, f"<@{me.id}> {ask}?", at=before)
+    slack.limit("conversations.replies", 1)
+    with wloop.engine(flows.clock) as engine:
+        engine.syncer.sync("slack")
+    assert flows.runs("slack-extract") == ["backlog"]
+
+    slack.limit("conversations.replies", 1000)
+    flows.skip(minutes=2)
+    eng.say(dana, f"<@{me.id}> four?", at=flows.clock.now())
+    for _ in range(2):
+        flows.skip(minutes=2)
+        flows.sweep("slack")
+    assert sorted(flows.runs("slack-extract")) == ["backlog", "backlog", "backlog", "done"]
+    assert len(flows.turns()) == 1
 
 
 def test_settled_at_is_when_this_workflows_draft_was_decided(wloop, slack, me, dana, eng):
