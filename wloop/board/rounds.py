@@ -10,7 +10,7 @@ from wloop.api import Unit
 from wloop.items.rows import EXTRACTS
 from wloop.profile.layers import Profile
 from wloop.profile.workflows.steps import TurnStart
-from wloop.runs.items import Item, item_of
+from wloop.runs.plan import Item, item_of
 from wloop.runs.rows import OPEN, UNBEGUN, Runs
 from wloop.store.database import Store
 from wloop.store.schema import events, runs, steps, turns, units, workspaces

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from wloop.board import rounds
 from wloop.jobs.providers import NEEDS_YOU, WAITS
 from wloop.outbox.drafts import APPROVED
-from wloop.runs.items import Item
+from wloop.runs.plan import Item
 from wloop.store.database import Row, Store
 from wloop.store.schema import TRACKED, drafts, gates, intakes, sources, spend, turns, units
 from wloop.turns.intake import OPEN

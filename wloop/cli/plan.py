@@ -12,7 +12,7 @@ from wloop.services.actors import person
 from wloop.services.daemon import running
 
 if TYPE_CHECKING:
-    from wloop.runs.items import Item
+    from wloop.runs.plan import Item
     from wloop.services.engine import Engine
     from wloop.services.flows import Found
 
@@ -109,7 +109,7 @@ def dismiss(
 
 def _while_config_is_broken(engine: "Engine") -> list["Item"] | None:
     """The open runs, which a daemon goes on with under its last good config."""
-    from wloop.runs.items import open_items
+    from wloop.runs.plan import open_items
 
     try:
         _ = engine.declared.config

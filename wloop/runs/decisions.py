@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from wloop.api import Reading, Refused
 from wloop.profile.approval import RELEASING
 from wloop.runs.graph import Graph
-from wloop.runs.items import Item, item_of
 from wloop.runs.matching import Match
+from wloop.runs.plan import Item, item_of
 from wloop.runs.planning import Planner
 from wloop.runs.rows import OPEN, Run, Runs
 from wloop.store.database import Row

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from wloop.api import Reading, Unit
 from wloop.lang.predicates import Predicate
 from wloop.profile.workflows.workflow import Workflow
-from wloop.runs.items import Item, described
 from wloop.runs.matching import Match, Matcher
+from wloop.runs.plan import Item, described
 
 
 @dataclass(frozen=True)

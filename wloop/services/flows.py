@@ -11,9 +11,9 @@ from wloop.runs.decisions import Decisions
 from wloop.runs.explaining import Standing, standings
 from wloop.runs.graph import Graph
 from wloop.runs.item_steps import ItemSteps
-from wloop.runs.items import Item, item_of, open_items, unplanned
 from wloop.runs.limits import Limits
 from wloop.runs.matching import Match, Matcher
+from wloop.runs.plan import Item, item_of, open_items, unplanned
 from wloop.runs.planning import Planner
 from wloop.runs.small_steps import SmallSteps
 from wloop.runs.sweeping import Sweeper
