@@ -103,3 +103,13 @@ def test_a_stretch_too_large_for_the_rate_limit_holds_up_no_other(wloop, slack, 
 
     assert board(wloop) == {ask.key: "asked"}
     assert f"{dm.messages[0].key}: it takes more calls" in synced.error
+
+
+def test_a_bots_token_neither_syncs_nor_reads(wloop, slack, eng, dana):
+    ask = eng.say(dana, "Anyone?")
+    wloop.env["SLACK_TOKEN"] = slack.add_user("helper", bot=True).token
+
+    for command in (["sync", "slack"], ["why", ask.key]):
+        assert "that is a bot's token" in wloop.run(*command).line
+
+    assert {request.method for request in slack.requests} == {"auth.test"}

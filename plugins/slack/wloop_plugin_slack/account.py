@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wloop.api import Check, Host, Refused
-from wloop_plugin_slack.client import Client
+from wloop_plugin_slack.client import Client, Json
 from wloop_plugin_slack.credentials import find_token, source_of
 from wloop_plugin_slack.manifest import SCOPES
 from wloop_plugin_slack.settings import Settings
@@ -32,10 +32,16 @@ class Account:
             raise Refused("forbidden", f"the token lacks {', '.join(self.missing_scopes)}; {fix}")
 
 
-def identify(client: Client) -> Account:
+def whose(client: Client) -> Json:
+    """Another tool may have left its bot's token in SLACK_TOKEN."""
     who = client.call("auth.test")
     if who.get("bot_id"):
         raise Refused("bot_token", BOT)
+    return who
+
+
+def identify(client: Client) -> Account:
+    who = whose(client)
     missing = [] if client.scopes is None else [it for it in SCOPES if it not in client.scopes]
     names = ("user", "user_id", "team", "team_id", "url")
     return Account(**{name: who.get(name, "") for name in names}, missing_scopes=missing)

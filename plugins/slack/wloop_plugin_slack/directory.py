@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from wloop.api import Host
+from wloop_plugin_slack.account import whose
 from wloop_plugin_slack.client import Client, Json, SlackSaidNo
 
 KEPT_FOR = timedelta(days=1)
@@ -56,7 +57,7 @@ class Directory:
 
     @cached_property
     def me(self) -> Identity:
-        return Identity.model_validate(self.client.call("auth.test"))
+        return Identity.model_validate(whose(self.client))
 
     def name(self, user: str) -> str:
         return str(self._user(user)["name"])
