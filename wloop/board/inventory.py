@@ -26,7 +26,7 @@ class Inventory:
         self._pauses = pauses
 
     def row(self, unit: Unit) -> Row | None:
-        return next(iter(self._store.rows(sa.select(units).filter_by(id=str(unit)))), None)
+        return self._store.row(units, id=str(unit))
 
     def tracking(self, unit: Unit) -> Tracking:
         row = self.row(unit)

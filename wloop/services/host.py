@@ -60,8 +60,8 @@ class PluginHost:
         return self._engine.store.clock.now()
 
     def document(self, key: str) -> JsonValue:
-        rows = self._engine.store.rows(sa.select(documents).filter_by(plugin=self._plugin, key=key))
-        value: JsonValue = rows[0].value if rows else None
+        row = self._engine.store.row(documents, plugin=self._plugin, key=key)
+        value: JsonValue = row.value if row else None
         return value
 
     def save_document(self, key: str, value: JsonValue) -> None:

@@ -47,6 +47,10 @@ class Store:
         with self._transaction("") as connection:
             return list(connection.execute(query))
 
+    def row(self, table: sa.Table, **key: str) -> Row | None:
+        with self._transaction("") as connection:
+            return connection.execute(_select(table, *key), key).first()
+
     def insert(self, table: sa.Table, **values: object) -> None:
         with self.write() as connection:
             connection.execute(_insert(table), values)
@@ -137,6 +141,11 @@ class Store:
 def _insert(table: sa.Table) -> sa.Insert:
     """To build a statement, and find it among the compiled ones, takes longer than to run it."""
     return table.insert()
+
+
+@cache
+def _select(table: sa.Table, *key: str) -> sa.Executable:
+    return table.select().filter_by(**{name: sa.bindparam(name) for name in key})
 
 
 @cache

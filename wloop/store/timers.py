@@ -25,8 +25,8 @@ class Timers:
         return {row.name: Timer(*row) for row in self.store.rows(sa.select(timers))}
 
     def get(self, name: str) -> Timer | None:
-        rows = self.store.rows(sa.select(timers).filter_by(name=name))
-        return Timer(*rows[0]) if rows else None
+        row = self.store.row(timers, name=name)
+        return Timer(*row) if row else None
 
     def set(self, name: str, due_at: datetime | None, value: object = None) -> None:
         self.store.put(timers, {"name": name}, due_at=due_at, value=value)

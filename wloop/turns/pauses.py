@@ -10,6 +10,7 @@ from wloop.store.database import Store
 from wloop.store.schema import pauses
 
 EVERYTHING = "all"
+_ALL = sa.select(pauses).order_by(pauses.c.created_at)
 
 
 class Paused(Refused):
@@ -43,9 +44,8 @@ class Pauses:
         self._store = store
 
     def current(self) -> list[Pause]:
-        lasting = sa.or_(pauses.c.until.is_(None), pauses.c.until > self._store.clock.now())
-        query = sa.select(pauses).where(lasting).order_by(pauses.c.created_at)
-        return [Pause(**row._asdict()) for row in self._store.rows(query)]
+        now, stored = self._store.clock.now(), self._store.rows(_ALL)
+        return [Pause(**row._asdict()) for row in stored if not row.until or row.until > now]
 
     def check(self, *scopes: str) -> None:
         if pause := self.over(*scopes):
