@@ -56,11 +56,8 @@ class Session:
     def call(self, tool, arguments, *flags):
         """The answer, or the refusal."""
         path = self.wloop.write("arguments.json", json.dumps(arguments))
-        try:
-            return json.loads(self.wloop.run("turn", "call", tool, "--file", path, *flags).out)
-        except ValueError as error:
-            assert isinstance(error.__context__, SystemExit)  # noqa: PT017
-            return error.__context__.code
+        result = self.wloop.run("turn", "call", tool, "--file", path, *flags)
+        return result.err.strip() if result.code else json.loads(result.out)
 
     def hook(self, event, **payload):
         stdin = json.dumps({"session_id": self.name, **payload})

@@ -101,7 +101,7 @@ def status(store: Store, limit: int | None, installed: Collection[str]) -> Statu
 
 
 def sources_of(store: Store) -> list[dict[str, Any]]:
-    return [_source(row) for row in store.rows(sa.select(sources))]
+    return [_source(row) for row in store.rows(sa.select(sources).order_by(sources.c.provider))]
 
 
 def _units() -> sa.Select[*tuple[Any, ...]]:
