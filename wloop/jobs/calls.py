@@ -17,6 +17,11 @@ class Overdue(Refused):
     """The call is still running, and may yet have its effect."""
 
 
+def explained(error: BaseException) -> str:
+    """An expected failure in its own words, and a bug with its type."""
+    return str(error) if isinstance(error, Refused | OSError) else repr(error)
+
+
 def call(who: str, work: Callable[[], Result], seconds: float | None = None) -> Result:
     """Run `work` in a thread with a deadline. Whatever goes wrong becomes `Refused`."""
     future: Future[Result] = Future()

@@ -47,8 +47,7 @@ class Triggers:
             if name in self._forgotten(timers.all()):
                 timers.remove(PREFIX + name)
         elif timer is None or timer.value["trigger"] != _spelling(workflow):
-            ((newest,),) = self.store.rows(sa.select(sa.func.max(events.c.id)))
-            self._set(workflow, self._next(workflow), newest or 0)
+            self._set(workflow, self._next(workflow), self.store.last_event())
         elif timer.due_at is None or timer.due_at <= self.store.clock.now():
             (self._on_schedule if workflow.trigger.schedule else self._on_events)(workflow, timer)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from wloop.api import Refused, Throttled
+from wloop.jobs.calls import explained
 from wloop.jobs.claims import Busy, Claims
 from wloop.jobs.due import Due
 from wloop.runs.attempt import Attempt, Overtaken
@@ -54,7 +55,7 @@ class Worker:
         run_id, _, step = subject.partition("/")
         store = self.runs.store
         with self.claims.hold(f"step {subject}") as claim, store.causing(run_id):
-            ((seen,),) = store.rows(sa.select(sa.func.max(events.c.id)))
+            seen = store.last_event()
             row = self.runs.steps(run_id)[step]
             if row.state not in LIVE or (row.state == "waiting" and not row.turn):
                 return
@@ -97,7 +98,7 @@ class Worker:
             starts.get(attempt.node.use, self.small_steps.start)(attempt)
 
     def _stopped(self, attempt: Attempt, error: Exception) -> None:
-        why = str(error) if isinstance(error, Refused | OSError) else repr(error)
+        why = explained(error)
         code = error.code if isinstance(error, Refused) else "failed"
         with attempt.claim.write():
             run = self.runs.get(attempt.run.id)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from queue import Empty, SimpleQueue
 
-from wloop.api import Refused
+from wloop.jobs.calls import explained
 from wloop.jobs.due import Due
 from wloop.server.commits import Commits
 from wloop.server.engines import Engines
@@ -145,7 +145,7 @@ class Dispatcher:
             self._failing.forgive(key)
         else:
             wait = self._failing.strike(key, time.monotonic())
-            note = f"{_explained(failure)}; not again for {wait:.0f} s"
+            note = f"{explained(failure)}; not again for {wait:.0f} s"
             self._journal.note("job.failed", " ".join(key).strip(), note, failure)
 
     def _wake(self, now: datetime) -> None:
@@ -158,13 +158,9 @@ class Dispatcher:
         try:
             work()
         except Exception as error:
-            if self._troubles.get(name) != (note := _explained(error)):
+            if self._troubles.get(name) != (note := explained(error)):
                 self._journal.note("daemon.trouble", name, note, error)
             self._troubles[name] = note
             return False
         self._troubles.pop(name, None)
         return True
-
-
-def _explained(error: BaseException) -> str:
-    return str(error) if isinstance(error, Refused | OSError) else repr(error)

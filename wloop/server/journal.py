@@ -23,7 +23,7 @@ class Journal:
     def __init__(self, store: Store, show: Show) -> None:
         self._store = store
         self._show = show
-        self._shown: int = store.rows(sa.select(sa.func.max(events.c.id)))[0][0] or 0
+        self._shown = store.last_event()
         self._unstored: list[str] = []
         self._stirred = threading.Event()
         self._closing = False

@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 from wloop.api import Listener, Refused
+from wloop.jobs.calls import explained
 from wloop.server.engines import Engines
 from wloop.server.holds import Holds
 from wloop.server.journal import Journal
@@ -44,7 +45,7 @@ class Listeners:
             except (Exception, SystemExit) as error:
                 if time.monotonic() - began > STEADY_SECONDS:
                     holds.forgive(key)
-                note = str(error) if isinstance(error, Refused | OSError) else repr(error)
+                note = explained(error)
                 if told != (told := note) and not stop.is_set():
                     self._journal.note("listen.failed", provider, f"{note}; polling goes on")
                 stop.wait(holds.strike(key, began))

@@ -14,6 +14,7 @@ from wloop.outbox.windows import Windows, length
 from wloop.profile.approval import RELEASING
 from wloop.store.database import Row
 from wloop.store.schema import gates
+from wloop.turns.job import Silence
 from wloop.turns.pauses import scopes_of
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def unsent(engine: "Engine") -> list[Due]:
 
 def go_on(engine: "Engine", draft_id: str) -> None:
     if any(it.subject == draft_id and it.at <= engine.store.clock.now() for it in unsent(engine)):
-        engine.outbox.retry(engine.drafts.get(draft_id), "wloop", tell=_silent)
+        engine.outbox.retry(engine.drafts.get(draft_id), "wloop", tell=Silence().step)
 
 
 def _read_unless_halted(engine: "Engine", gate: Row) -> Reading | None:
@@ -97,13 +98,9 @@ def _release(engine: "Engine", gate: Row, draft: Draft, reading: Reading) -> Non
         verdict = Verdict("wait", note=verdict.note or "no rule releases it any more")
     elif verdict.window <= length(gate):
         verdict = Verdict("send", verdict.rule)
-    engine.outbox.follow(draft, verdict, _silent)
+    engine.outbox.follow(draft, verdict, Silence().step)
 
 
 def _run_of(engine: "Engine", draft: Draft) -> str | None:
     started = engine.runs.attempts(turn=draft.turn) if draft.turn else []
     return started[0].run if started else draft.run
-
-
-def _silent(_: str) -> None:
-    pass

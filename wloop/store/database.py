@@ -85,6 +85,10 @@ class Store:
         finally:
             _RUN.reset(token)
 
+    def last_event(self) -> int:
+        """Its id, or 0 if there is none."""
+        return int(self.rows(sa.select(sa.func.max(schema.events.c.id)))[0][0] or 0)
+
     def new_id(self, table: sa.Table, digits: int) -> str:
         while True:
             candidate = secrets.token_hex(digits // 2)

@@ -9,6 +9,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from wloop.api import Refused, UsageLimit
+from wloop.jobs.calls import explained
 from wloop.jobs.claims import Claim
 from wloop.store.schema import entries, spend, turns
 from wloop.turns.crews import Crew, Crews
@@ -144,9 +145,8 @@ class Executor:
             until = failure.until if failure.until and failure.until > now else now + UNKNOWN_RESET
             self.crews.pauses.add(f"agent:{name}", "wloop", "it is at its usage limit", until)
             return "failed", f"{failure}; {name} is paused until {until.astimezone():%a %H:%M}"
-        expected = isinstance(failure, Refused | OSError)
         state = failure.code if isinstance(failure, Stopped) else "failed"
-        return state, str(failure) if expected else repr(failure)
+        return state, explained(failure)
 
     def _collect(self, it: Started, progress: Progress) -> str:
         if it.turn.runner == "headless":
