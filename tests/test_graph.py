@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from wloop.cli.graph import NODE, draw
+from wloop.cli.views.graph import NODE, draw
 
 UP, DOWN, LEFT, RIGHT = "│├┼┤╰┴╯", "│├┼┤", "─┼┤┴╯", "─├┼╰┴"
 

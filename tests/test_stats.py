@@ -10,7 +10,7 @@ import typer
 from tests.support.pulls import REVIEW
 from tests.support.serving import Served
 from wloop.api import Refused
-from wloop.cli.stats import stats
+from wloop.cli.commands.stats import stats
 from wloop.outbox.verdicts import Verdict
 from wloop.store.schema import metadata
 

@@ -7,28 +7,29 @@ import typer
 from typer.core import TyperGroup
 
 from wloop.api import Refused
-from wloop.cli import (
+from wloop.cli import hook
+from wloop.cli.commands import (
     about,
     access,
     automation,
     brief,
     event,
-    hook,
     init,
-    installing,
+    install,
     instructions,
     intake,
+    intent,
     items,
     land,
     log,
     loop,
     machine,
     outbox,
-    pausing,
+    pause,
     plan,
-    probing,
+    plugin,
+    probe,
     profile,
-    scaffolding,
     serve,
     stats,
     status,
@@ -76,9 +77,9 @@ class Root(TyperGroup):
             return own
         declared = self._declared
         if cmd_name not in COMMANDS:
-            intent = declared.profile.intents.get(cmd_name)
-            if intent and is_command(intent):
-                return intent_command(declared, intent)
+            found = declared.profile.intents.get(cmd_name)
+            if found and is_command(found):
+                return intent_command(declared, found)
             if cmd_name in declared.profile.disabled:
                 return None
         if own:
@@ -96,7 +97,7 @@ class Root(TyperGroup):
         return super().resolve_command(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        from wloop.cli.overview import overview
+        from wloop.cli.help.overview import overview
 
         formatter.write(overview())
 
@@ -109,8 +110,8 @@ class Root(TyperGroup):
         hint = did_you_mean(name, self.list_commands(ctx))
         if name in ("approve", "discard", "edit", "retry"):
             hint = f"; did you mean outbox {name}?"
-        if intent := profile.intents.get(name):
-            hint = f": it {'is a builder' if intent.is_builder else 'has user_facing = false'}"
+        if found := profile.intents.get(name):
+            hint = f": it {'is a builder' if found.is_builder else 'has user_facing = false'}"
         elif note := self._declared.missing_provider:
             raise Refused("no_provider", f"there is no command {name}: {note}")
         ctx.fail(one_line(f"there is no command {name}{hint}"))
@@ -144,16 +145,16 @@ app.add_typer(automation.app, name="automation")
 app.add_typer(machine.app, name="machine")
 app.add_typer(watch.app, name="watch")
 app.add_typer(event.app, name="event")
-app.add_typer(about.plugin_app, name="plugin")
+app.add_typer(plugin.app, name="plugin")
 app.add_typer(profile.app, name="profile")
-app.add_typer(scaffolding.app, name="intent")
+app.add_typer(intent.app, name="intent")
 app.add_typer(brief.app, name="brief")
 app.command()(land.land)
 app.command()(intake.intake)
-app.command()(pausing.pause)
-app.command()(pausing.resume)
-app.command()(installing.install)
-app.command()(installing.uninstall)
+app.command()(pause.pause)
+app.command()(pause.resume)
+app.command()(install.install)
+app.command()(install.uninstall)
 app.command(cls=instructions.WithFlagsOfIntent)(instructions.instructions)
 app.command("hook", context_settings={"allow_extra_args": True})(hook.listed)
 app.command()(init.init)
@@ -175,5 +176,5 @@ app.command()(stats.stats)
 app.command()(log.log)
 app.command()(why.why)
 app.command()(about.doctor)
-app.command()(probing.probe)
+app.command()(probe.probe)
 app.command()(about.version)

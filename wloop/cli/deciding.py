@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wloop.api import Part, Refused
-from wloop.cli.draft_view import show_draft, show_part
 from wloop.cli.editor import edit
 from wloop.cli.output import ask, say, tell
+from wloop.cli.views.draft import show_draft, show_part
 from wloop.outbox.wording import expect_sent
 from wloop.services.actors import person
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from wloop.api import Part, Refused
-from wloop.cli.draft_view import heading
 from wloop.cli.output import ask, interactive
+from wloop.cli.views.draft import heading
 from wloop.lang.problems import read_source
 from wloop.lang.text import one_line, visible
 from wloop.outbox.hunks import numbered

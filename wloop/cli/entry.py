@@ -38,11 +38,11 @@ def main() -> None:
 def run(argv: list[str]) -> None:
     """Run a command and exit. The main help and completion do without typer and the plugins."""
     if shell := COMPLETIONS.get(os.environ.get("_WLOOP_COMPLETE", "")):
-        from wloop.cli.completion import complete
+        from wloop.cli.help.completion import complete
 
         sys.exit(complete(shell))
     if argv in (["-h"], ["--help"]):
-        from wloop.cli.overview import overview
+        from wloop.cli.help.overview import overview
 
         _print_to_pipe(overview())
         sys.exit(0)

@@ -4,10 +4,10 @@ import typer
 
 from wloop.api import Refused
 from wloop.automations.fires import Fire
-from wloop.cli.fire_view import countdown, fire_json, outbox_json, show_fire
 from wloop.cli.output import ask, confirm, interactive, say, say_json, tell
 from wloop.cli.progress import TerminalProgress
-from wloop.cli.watching import GraphWatcher
+from wloop.cli.run_progress import GraphWatcher
+from wloop.cli.views.fire import countdown, fire_json, outbox_json, show_fire
 from wloop.lang.text import clip
 from wloop.services import daemon
 from wloop.services.actors import person

@@ -18,7 +18,7 @@ def held_fires(engine: "Engine", ever: bool) -> list[dict[str, Any]]:
     if not engine.store.rows(fires.select().where(held).limit(1)):
         return []
     from wloop.automations.fires import Fires
-    from wloop.cli.fire_view import outbox_json
+    from wloop.cli.views.fire import outbox_json
 
     return [outbox_json(engine, it) for it in reversed(Fires(engine.store).find(held))]
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from wloop.api import Refused
 from wloop.cli.deciding import decide, report
-from wloop.cli.draft_view import show_draft
 from wloop.cli.output import ask, confirm, dollars, interactive, say, say_json, tell
 from wloop.cli.progress import TerminalProgress
-from wloop.cli.turn_view import answer_form, intake_json, show_question, turn_json
+from wloop.cli.views.draft import show_draft
+from wloop.cli.views.turn import answer_form, intake_json, show_question, turn_json
 from wloop.outbox.draft import APPROVED, OPEN, Draft
 from wloop.outbox.wording import expect_sent
 from wloop.profile.intent import Intent

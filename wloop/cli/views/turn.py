@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from wloop.cli.draft_view import draft_json
 from wloop.cli.output import say, say_block
+from wloop.cli.views.draft import draft_json
 
 if TYPE_CHECKING:
     from wloop.services.engine import Engine

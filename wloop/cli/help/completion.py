@@ -6,8 +6,8 @@ typer's own answer would load every plugin and intent at each press of Tab.
 import os
 import shlex
 
-from wloop.cli.menu import load_menu
-from wloop.cli.overview import HELP
+from wloop.cli.help.menu import load_menu
+from wloop.cli.help.overview import HELP
 
 
 def complete(shell: str) -> int:

@@ -7,7 +7,6 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli import deciding
-from wloop.cli.draft_view import draft_json, show_draft
 from wloop.cli.outbox_fires import fire_named
 from wloop.cli.output import (
     AsJson,
@@ -18,6 +17,7 @@ from wloop.cli.output import (
     say_json,
     tell,
 )
+from wloop.cli.views.draft import draft_json, show_draft
 from wloop.outbox.wording import expect_sent
 from wloop.services.actors import person, refuse_an_agent
 

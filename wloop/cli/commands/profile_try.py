@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from wloop.cli.commands.profile_show import guide_json, say_guide, warn_of_problems
 from wloop.cli.intents import flag_parameters, offered
 from wloop.cli.output import AsJson, say_json
-from wloop.cli.showing import guide_json, say_guide, warn_of_problems
 from wloop.lang.text import visible
 from wloop.services.actors import person
 

@@ -23,7 +23,7 @@ OnlyOf = Annotated[str, typer.Argument(metavar="NAME", help="Only this automatio
 @app.command("list")
 def list_automations(as_json: AsJson = False) -> None:
     """List the automations, with their next times and last outcomes."""
-    from wloop.cli.automation_view import show_automations
+    from wloop.cli.views.automation import show_automations
 
     with open_engine() as engine:
         show_automations(engine, as_json=as_json)
@@ -35,8 +35,8 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show an automation, or one fire with its prompt and payload."""
-    from wloop.cli.automation_view import show_automation
-    from wloop.cli.fire_view import fire_json, show_fire
+    from wloop.cli.views.automation import show_automation
+    from wloop.cli.views.fire import fire_json, show_fire
 
     with open_engine() as engine:
         try:
@@ -104,7 +104,7 @@ def discard(name: Name, as_json: AsJson = False) -> None:
 @app.command()
 def runs(name: OnlyOf = "", limit: Latest = None, as_json: AsJson = False) -> None:
     """List fires, newest first."""
-    from wloop.cli.fire_view import fire_json, show_fires
+    from wloop.cli.views.fire import fire_json, show_fires
 
     with open_engine() as engine:
         fires, which = engine.firing.fires, {"automation": name} if name else {}
@@ -175,7 +175,7 @@ def url(
 def senders(name: OnlyOf = "", as_json: AsJson = False) -> None:
     """List who has written to your listeners lately, and the rules that would name them."""
     from wloop.automations.senders import Senders
-    from wloop.cli.sender_view import show_senders
+    from wloop.cli.views.sender import show_senders
 
     with open_engine() as engine:
         known = engine.declared.automations.loaded

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from wloop.cli.checking import check
+from wloop.cli.commands.profile_check import check
+from wloop.cli.commands.profile_show import show
+from wloop.cli.commands.profile_try import WithIntentFlags, try_intent
 from wloop.cli.output import AsJson, new_app, say_json, say_table
-from wloop.cli.showing import show
-from wloop.cli.trying import WithIntentFlags, try_intent
 
 app = new_app(help="Check, inspect and try your intents.")
 app.command()(check)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wloop.cli import replying
+from wloop.cli.commands import turn_replying
 from wloop.cli.output import (
     AsJson,
     Limit,
@@ -18,7 +18,7 @@ from wloop.cli.output import (
     tell,
     when,
 )
-from wloop.cli.turn_view import show_question, turn_json
+from wloop.cli.views.turn import show_question, turn_json
 
 app = new_app(help="See what agents did, and answer them.")
 
@@ -132,9 +132,9 @@ def _inside_a_turn() -> None:
     raise typer.BadParameter("put `turn end` or `turn call` first on the command line")
 
 
-app.command()(replying.answer)
-app.command("continue")(replying.go_on)
-app.command()(replying.dismiss)
-app.command()(replying.stop)
+app.command()(turn_replying.answer)
+app.command("continue")(turn_replying.go_on)
+app.command()(turn_replying.dismiss)
+app.command()(turn_replying.stop)
 app.command("end", help="Inside a turn: say how it ended.")(_inside_a_turn)
 app.command("call", help="Inside a turn: use an agent tool.")(_inside_a_turn)

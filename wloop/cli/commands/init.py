@@ -1,13 +1,12 @@
 """`wloop init`."""
 
 import sys
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
-from wloop.cli.about import say_check, state_of
 from wloop.cli.output import AsJson, confirm, interactive, say, say_json
+from wloop.cli.views.checks import check_json, say_check
 
 Service = Annotated[
     bool | None,
@@ -48,7 +47,7 @@ def init(yes: Yes = False, service: Service = None, as_json: AsJson = False) -> 
     steps |= {"wloop sync && wloop status": "See what needs you", start: "Start the daemon"}
     steps |= {"wloop plan": "See which workflows wait for your yes"}
     if as_json:
-        found = [{"state": state_of(each), **asdict(each)} for each in checks]
+        found = list(map(check_json, checks))
         result = {"agent": agent, "checks": found, "config": config, "service": written}
         say_json(result | {"warnings": warnings, "next": list(steps)})
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wloop.cli.output import AsJson, new_app, open_engine, say, say_json
-from wloop.cli.watch_view import attend, report, summary
+from wloop.cli.views.watch import attend, report, summary
 from wloop.services.actors import person
 
 app = new_app(help="Feed in the events that watches wait for.")

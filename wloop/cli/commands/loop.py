@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wloop.api import Refused
-from wloop.cli.loop_view import loop_json, show_end, show_loop
 from wloop.cli.output import (
     AsJson,
     Latest,
@@ -23,7 +22,8 @@ from wloop.cli.output import (
     tell,
     when,
 )
-from wloop.cli.run_view import Full, listed_state
+from wloop.cli.views.loop import loop_json, show_end, show_loop
+from wloop.cli.views.run import Full, listed_state
 from wloop.lang.amounts import money
 from wloop.lang.text import one_line
 from wloop.services.actors import person
@@ -198,7 +198,7 @@ def resume(
 
 
 def _watch(engine: "Engine", work: Callable[["Audience"], "RunReport"], as_json: bool) -> None:
-    from wloop.cli.watching import Watcher
+    from wloop.cli.run_progress import Watcher
 
     with Watcher(engine.asked.report) as watcher:
         report = work(watcher)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from wloop.cli.graph import NODE, Lanes, draw
 from wloop.cli.output import Span, say, say_json, say_table, tell
-from wloop.cli.run_view import Line, evidence, field, headline, mark, outputs, quoted, whereabouts
-from wloop.cli.task_view import PROMPT_LINES, terms
+from wloop.cli.views.graph import NODE, Lanes, draw
+from wloop.cli.views.run import Line, evidence, field, headline, mark, outputs, quoted, whereabouts
+from wloop.cli.views.terms import PROMPT_LINES, terms
 from wloop.lang.amounts import count, money
 from wloop.lang.text import clip
 from wloop.profile.workflows.design import Node

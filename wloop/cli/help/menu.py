@@ -33,7 +33,7 @@ def load_menu() -> Menu:
     fresh = dict(cached)
     lasting = True
     if not cached or cached["installed_key"] != _installed_key(cached["modules"]):
-        from wloop.cli.survey import survey
+        from wloop.cli.help.survey import survey
 
         installed, lasting = survey(home)
         modules = _own_modules()

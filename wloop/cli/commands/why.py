@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wloop.cli.items import say_items
+from wloop.cli.commands.items import say_items
 from wloop.cli.output import AsJson, open_engine, say, say_json
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli.output import AsJson, Limit, open_engine, say, say_json, say_table, tell, when
-from wloop.cli.turn_view import intake_json
+from wloop.cli.views.turn import intake_json
 from wloop.services import daemon
 from wloop.services.actors import person
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wloop.api import Refused
-from wloop.cli import release
+from wloop.cli.commands import workflow_gate
 from wloop.cli.output import (
     AsJson,
     Latest,
@@ -25,7 +25,7 @@ from wloop.cli.output import (
     tell,
     when,
 )
-from wloop.cli.run_view import Full, listed_state
+from wloop.cli.views.run import Full, listed_state
 from wloop.lang.amounts import money
 from wloop.lang.problems import LoadError
 from wloop.lang.suggest import did_you_mean
@@ -47,7 +47,7 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or the start 
 @app.command("list")
 def list_workflows(as_json: AsJson = False) -> None:
     """List the workflows: those that run when asked, and those that run on units."""
-    from wloop.cli.workflow_view import show_workflows
+    from wloop.cli.views.workflow import show_workflows
     from wloop.services.declared import Declared
 
     show_workflows(Declared().workflows, as_json=as_json)
@@ -60,7 +60,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Draw a workflow's graph, or that of a run with how each step did."""
-    from wloop.cli.workflow_view import design_json, show_design, show_run
+    from wloop.cli.views.workflow import design_json, show_design, show_run
 
     with open_engine() as engine:
         known = engine.declared.workflows
@@ -158,8 +158,8 @@ def resume(id: Id, as_json: AsJson = False) -> None:
 
 
 def _watch(engine: "Engine", work: Callable[["Audience"], "RunReport"], as_json: bool) -> None:
-    from wloop.cli.watching import GraphWatcher
-    from wloop.cli.workflow_view import show_run
+    from wloop.cli.run_progress import GraphWatcher
+    from wloop.cli.views.workflow import show_run
 
     with GraphWatcher(engine.asked.report) as watcher:
         report = work(watcher)
@@ -194,5 +194,5 @@ def _row(it: "RunReport") -> list[object]:
     return [it.id, when(it.started_at), it.name, state, done, money(it.usd), about]
 
 
-app.command()(release.url)
-app.command()(release.gate)
+app.command()(workflow_gate.url)
+app.command()(workflow_gate.gate)

@@ -6,9 +6,8 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli import deciding
-from wloop.cli.draft_view import draft_json, show_draft, state_of
+from wloop.cli.commands.outbox_sending import Id, any_of_group, approve, attend, retry
 from wloop.cli.outbox_fires import fire_named, held_fires
-from wloop.cli.outbox_sending import Id, any_of_group, approve, attend, retry
 from wloop.cli.output import (
     AsJson,
     ask,
@@ -20,6 +19,7 @@ from wloop.cli.output import (
     say_table,
     tell,
 )
+from wloop.cli.views.draft import draft_json, show_draft, state_of
 from wloop.services import daemon
 from wloop.services.actors import person
 
@@ -76,7 +76,7 @@ def show(draft_id: Id, as_json: AsJson = False) -> None:
     """Show a draft, with each finding beside its code, or a fire."""
     with open_engine() as engine:
         if fire := fire_named(engine, draft_id):
-            from wloop.cli.fire_view import outbox_json, show_fire
+            from wloop.cli.views.fire import outbox_json, show_fire
 
             say_json(outbox_json(engine, fire)) if as_json else show_fire(engine, fire)
             return

@@ -9,10 +9,10 @@ from rich.console import Group
 from rich.text import Text
 
 from wloop.api import Spend
-from wloop.cli.graph import Lanes, draw
 from wloop.cli.output import Span, say, tell
 from wloop.cli.progress import LiveStatus, marked, room_for_entry
-from wloop.cli.workflow_view import step_spans
+from wloop.cli.views.graph import Lanes, draw
+from wloop.cli.views.workflow import step_spans
 from wloop.lang.amounts import money, span
 from wloop.lang.text import clip
 from wloop.runs.reports import RunReport, StepReport

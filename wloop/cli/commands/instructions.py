@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 from wloop.api import Refused
 from wloop.cli.intents import flag_parameters, offered
 from wloop.cli.output import AsJson, say_json
-from wloop.cli.turn_view import turn_json
+from wloop.cli.views.turn import turn_json
 from wloop.lang.text import visible
 
 
@@ -50,8 +50,8 @@ def instructions(
     as_json: AsJson = False,
 ) -> None:
     """Start a turn in your own agent's session, and print its instructions."""
+    from wloop.cli.commands.profile_show import warn_of_problems
     from wloop.cli.progress import TerminalProgress
-    from wloop.cli.showing import warn_of_problems
     from wloop.services import requests
     from wloop.services.engine import Engine
     from wloop.services.own import preface, starting

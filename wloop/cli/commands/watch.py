@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wloop.cli.output import AsJson, new_app, open_engine, option, say, say_json, say_table, tell
-from wloop.cli.watch_view import attend, report, show_one, summary, tell_of_syncs
+from wloop.cli.views.watch import attend, report, show_one, summary, tell_of_syncs
 
 if TYPE_CHECKING:
     from wloop.watches.watch import Watch

@@ -7,7 +7,7 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli.output import AsJson, interactive, open_engine, say, say_json
-from wloop.cli.turn_view import answer_form, show_question, turn_json
+from wloop.cli.views.turn import answer_form, show_question, turn_json
 from wloop.services.actors import person, refuse_an_agent
 from wloop.services.outlines import AGENT_HELP
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from wloop.automations.fires import FIRE, Fire, Fires
 from wloop.automations.wording import hold_of, terms_of, title_of
-from wloop.cli.draft_view import FIELDS as OF_DRAFTS
 from wloop.cli.output import say, say_block, say_table, when
+from wloop.cli.views.draft import FIELDS as OF_DRAFTS
 from wloop.lang.amounts import span
 from wloop.lang.text import clip
 from wloop.services import daemon

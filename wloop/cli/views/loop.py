@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from wloop.cli.output import say
-from wloop.cli.run_view import (
+from wloop.cli.views.run import (
     OUTPUT_LINES,
     Line,
     evidence,
@@ -39,7 +39,7 @@ def loop_json(report: "RunReport") -> dict[str, Any]:
 
 
 def show_loop(report: "RunReport", task: "Task", *, full: bool) -> None:
-    from wloop.cli.task_view import terms
+    from wloop.cli.views.terms import terms
 
     (step,) = report.steps
     _headline(report)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from wloop.cli.run_view import Line, field, quoted
+from wloop.cli.views.run import Line, field, quoted
 from wloop.lang.amounts import span
 from wloop.profile.workflows.tasks import Binding, OutputField, Prompt, Task
 from wloop.services.descriptions import caps

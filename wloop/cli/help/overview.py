@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from textwrap import wrap
 
-from wloop.cli.menu import load_menu
+from wloop.cli.help.menu import load_menu
 
 LAST_GROUPS = ("intents", "your intents", "commands")
 WIDEST_TERM = 24

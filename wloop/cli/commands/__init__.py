@@ -1,0 +1,1 @@
+"""wloop's own commands: a module for each, or for a few that belong together."""

@@ -1,0 +1,1 @@
+"""The main help and shell completion, which answer from a cache."""

@@ -1,0 +1,1 @@
+"""How each thing is printed, as text and as JSON."""
