@@ -16,7 +16,7 @@ LATER = (
     "alembic.command",
     "alembic.config",
     "wloop.server.daemon",
-    "wloop.server.queues",
+    "wloop.server.queues.solo",
 )
 
 

@@ -136,13 +136,14 @@ class _Daemon:
         return status
 
     def _dispatcher(self) -> "Dispatcher":
-        from wloop.server.sharing import TeamDispatcher
-        from wloop.server.solo import SoloDispatcher
-
         if self._presence:
+            from wloop.server.sharing import TeamDispatcher
+
             return TeamDispatcher(
                 self._engines, self._journal, self._presence, self._listeners.want
             )
+        from wloop.server.solo import SoloDispatcher
+
         return SoloDispatcher(self._engines, self._journal)
 
     def _drain(self) -> float | None:

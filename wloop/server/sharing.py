@@ -19,7 +19,7 @@ from wloop.server.engines import Engines
 from wloop.server.holds import Key
 from wloop.server.journal import Journal
 from wloop.server.presence import Presence
-from wloop.server.queues import TeamQueues
+from wloop.server.queues.team import TeamQueues
 from wloop.server.seating import Seating
 from wloop.services import agenda, placement, releases
 from wloop.services.engine import Engine

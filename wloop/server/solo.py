@@ -6,7 +6,7 @@ from wloop.server.dispatcher import Dispatcher
 from wloop.server.engines import Engines
 from wloop.server.holds import Key
 from wloop.server.journal import Journal
-from wloop.server.queues import Queues
+from wloop.server.queues.solo import SoloQueues
 from wloop.services import agenda, unattended
 from wloop.services.engine import Engine
 
@@ -16,7 +16,7 @@ class SoloDispatcher(Dispatcher):
         super().__init__(engines, journal)
         with engines.current() as engine:
             parallel = engine.declared.config.settings.turns.parallel
-            self._queues = Queues(engine.declared.home.state, parallel, self._job)
+            self._queues = SoloQueues(engine.declared.home.state, parallel, self._job)
         self._clock.now()
 
     def _tend(self) -> bool:

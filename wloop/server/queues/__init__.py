@@ -1,0 +1,1 @@
+"""Runs jobs on DBOS's queues. No other package imports DBOS."""
