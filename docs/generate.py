@@ -8,8 +8,8 @@ from typing import Any
 from wloop.api.facts import Declared
 from wloop.profile.schema import json_schema
 from wloop.profile.slots import CORE_FACTS, slot_facts
-from wloop.profile.workflows.designing import usable_steps
 from wloop.profile.workflows.facts import SETTINGS
+from wloop.profile.workflows.unit_steps import usable_steps
 from wloop.registry import Registry
 from wloop.services.declared import Declared as Installed
 

@@ -16,9 +16,9 @@ from wloop.profile.automations.manifest import KINDS as TRIGGERS
 from wloop.profile.judgment.blocks import FrontMatter
 from wloop.profile.judgment.labels import LabelsFile
 from wloop.profile.schema import KINDS
-from wloop.profile.workflows.designing import usable_steps
 from wloop.profile.workflows.facts import SETTINGS
 from wloop.profile.workflows.manifest import WorkflowSettings
+from wloop.profile.workflows.unit_steps import usable_steps
 from wloop.services.declared import Declared
 
 ROOT = Path(__file__).parents[2]

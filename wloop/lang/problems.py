@@ -12,6 +12,8 @@ from wloop.api import Refused
 MAX_FILE_BYTES = 1024 * 1024
 
 Keys = Sequence[str | int]
+KeyFault = tuple[Keys, str]
+"""Which key is wrong, and how. `TomlFile.problem` finds its line."""
 
 _UNSAVED: ContextVar[tuple[str, str] | None] = ContextVar("unsaved", default=None)
 
@@ -23,6 +25,11 @@ class Problem:
     column: int
     field: str
     message: str
+
+    @classmethod
+    def of_file(cls, file: str, message: str) -> "Problem":
+        """One that is at no particular place in the file."""
+        return cls(file, 1, 1, "", message)
 
     def __str__(self) -> str:
         field = f"{self.field}: " if self.field else ""
@@ -59,7 +66,7 @@ def read_source(path: Path, shown_as: str) -> str:
     try:
         # A path that is still being typed may lead to something that never ends.
         if unsaved and (path.is_fifo() or path.is_char_device()):
-            raise LoadError([Problem(shown_as, 1, 1, "", "is not a regular file")])
+            raise LoadError([Problem.of_file(shown_as, "is not a regular file")])
         if path.stat().st_size <= MAX_FILE_BYTES:
             return path.read_text(encoding="utf-8-sig")
         message = f"is larger than {MAX_FILE_BYTES // 1024} KiB"
@@ -67,4 +74,4 @@ def read_source(path: Path, shown_as: str) -> str:
         message = "is not UTF-8 text; save it as UTF-8"
     except OSError as error:
         message = f"cannot be read: {error.strerror}"
-    raise LoadError([Problem(shown_as, 1, 1, "", message)])
+    raise LoadError([Problem.of_file(shown_as, message)])

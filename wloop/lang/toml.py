@@ -6,16 +6,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import tomli
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Discriminator, Field, ValidationError
 
 from wloop.lang.problems import Keys, LoadError, Problem, dotted, read_source
 from wloop.lang.validation import faults
 
 Model = TypeVar("Model", bound=BaseModel)
+TEXT_OR_OTHER = Discriminator(lambda value: "[text]" if isinstance(value, str) else "[other]")
+"""Picks a union's branch by its `Tag`, so that a wrong value gets one message and not two."""
 
 
 class Table(BaseModel, frozen=True, extra="forbid", strict=True):
     """A table of a TOML file."""
+
+
+def key(default: Any, description: str, **limits: Any) -> Any:
+    """A key of a table. `...` as its default makes it required."""
+    return Field(default, description=description, **limits)
 
 
 class TomlFile:
@@ -29,7 +36,7 @@ class TomlFile:
             raise LoadError([Problem(name, error.lineno, error.colno, "", message)]) from None
         except (RecursionError, ValueError):
             message = "holds a value that is too long or nested too deeply"
-            raise LoadError([Problem(name, 1, 1, "", message)]) from None
+            raise LoadError([Problem.of_file(name, message)]) from None
 
     @classmethod
     def read(cls, path: Path, shown_as: str) -> "TomlFile":
@@ -38,8 +45,8 @@ class TomlFile:
     def parse(self, model: type[Model], *under: str) -> Model:
         """The file, or one table of it, as a model."""
         data = self.data
-        for key in under:
-            data = data.get(key, {})
+        for name in under:
+            data = data.get(name, {})
         try:
             return model.model_validate(data, extra="forbid")
         except ValidationError as error:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from wloop.lang.problems import Keys, dotted
+from wloop.lang.problems import KeyFault, Keys, dotted
 from wloop.lang.suggest import did_you_mean
 
 TABLE = "must be a table of keys and values"
@@ -25,7 +25,7 @@ WORDING = {
 }
 
 
-def faults(model: type[BaseModel], error: ValidationError) -> Iterator[tuple[Keys, str]]:
+def faults(model: type[BaseModel], error: ValidationError) -> Iterator[KeyFault]:
     """Where each fault is, and what is wrong there."""
     for fault in error.errors():
         yield [key for key in fault["loc"] if key not in MARKERS], _word(model, fault)

@@ -13,13 +13,12 @@ from wloop.api.facts import Declared, declared_facts
 from wloop.api.providers import prefix_of
 from wloop.lang.durations import Duration
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
-from wloop.lang.problems import Keys
+from wloop.lang.problems import KeyFault
 from wloop.lang.toml import Table
 from wloop.registry import Registry
 
 Mode = Literal["wait", "delay", "send", "dry_run", "run"]
 GateKind = Literal["draft", "plan", "question", "post", "proposal", "trust", "step"]
-Faults = list[tuple[Keys, str]]
 
 RELEASING = ("delay", "send", "run")
 WINDOW = "With mode delay only: how long you have to stop what the gate would do."
@@ -87,7 +86,7 @@ HOLD_ALL = Policy((Rule("mode", "wait"),))
 
 def compile_approval(
     table: Approval, providers: Sequence[Provider], registry: Registry, *, any_kind: bool = False
-) -> tuple[Policy, Faults]:
+) -> tuple[Policy, list[KeyFault]]:
     """The policy of an intent that serves these providers or, with `any_kind`, of every gate.
 
     A table with faults gives a policy that holds everything.
@@ -101,7 +100,7 @@ def compile_approval(
     }
     facts = {name: FactType(each.kind, each.values) for name, (_, each) in owners.items()}
     served = [provider.id for provider in providers]
-    faults: Faults = [(["window"], text) for text in _window_faults(table)]
+    faults: list[KeyFault] = [(["window"], text) for text in _window_faults(table)]
     rules = []
     for index, rule in enumerate(table.rule):
         faults += [(["rule", index, "window"], text) for text in _window_faults(rule)]

@@ -24,7 +24,7 @@ from wloop.profile.manifest import Manifest
 from wloop.profile.names import fault_in_name
 from wloop.profile.rehearsal import rehearse
 from wloop.profile.rules import Vocabulary, faults_in, provider_faults
-from wloop.profile.salvage import salvage
+from wloop.profile.salvage import all_problems, salvage
 from wloop.profile.slots import Slot, fact_types, sample_facts
 
 INPUT_KINDS: dict[str, Kind] = {"bool": "bool", "text": "string", "list": "list"}
@@ -48,7 +48,7 @@ class Compiler:
         shown = f"intents/{name}/{MANIFEST}"
         faults = [fault_in_name(name), "" if MANIFEST in files else "is missing"]
         if any(faults):
-            raise LoadError(Problem(shown, 1, 1, "", fault) for fault in faults if fault)
+            raise LoadError(Problem.of_file(shown, fault) for fault in faults if fault)
         file = TomlFile.read(files[MANIFEST], shown)
         shape: list[Problem] = []
         manifest: Manifest | None
@@ -61,11 +61,7 @@ class Compiler:
         try:
             intent = self._build(name, file, manifest, files)
         except LoadError as error:
-            # What was mended to get this far is not the person's mistake a second time.
-            mended = tuple(problem.field for problem in shape)
-            raise LoadError(
-                [*shape, *(p for p in error.problems if not p.field.startswith(mended))]
-            ) from None
+            raise LoadError(all_problems(shape, error.problems)) from None
         if shape:
             raise LoadError(shape)
         return intent
@@ -200,7 +196,7 @@ def _instructions(name: str, files: Mapping[str, Path]) -> Source:
     found = [each for each in names if each in files]
     if len(found) != 1:
         message = f"needs {'only one' if found else 'one'} of {' and '.join(names)} beside it"
-        raise LoadError([Problem(f"intents/{name}/{MANIFEST}", 1, 1, "", message)])
+        raise LoadError([Problem.of_file(f"intents/{name}/{MANIFEST}", message)])
     return template_source(files[found[0]], f"intents/{name}/{found[0]}")
 
 
@@ -215,7 +211,7 @@ def _extra_fields(intent: Intent) -> list[Problem]:
         fields = ExtraFields.model_validate_json(read_source(intent.files[name], shown)).properties
     except ValidationError as error:
         return [
-            Problem(shown, 1, 1, "", f"is no JSON Schema of an object: {error.errors()[0]['msg']}")
+            Problem.of_file(shown, f"is no JSON Schema of an object: {error.errors()[0]['msg']}")
         ]
     intent.extra_fields = fields
     return [

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.templates import Source, Templates
-from wloop.lang.toml import Table, TomlFile
+from wloop.lang.toml import Table, TomlFile, key
 from wloop.profile.inline import Text
-from wloop.profile.manifest import Dialect, key
+from wloop.profile.manifest import Dialect
 from wloop.profile.rules import provider_faults
 from wloop.profile.slots import sample_facts
 from wloop.registry import Registry

@@ -66,6 +66,12 @@ def template_source(path: Path, shown: str) -> Source:
     return Source(shown, read_source(path, shown), dialect)
 
 
+def directory_fault(path: Path) -> str:
+    """Why what lies there cannot serve as a directory. Nothing if it can, or if nothing does."""
+    usable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+    return "" if usable or not os.path.lexists(path) else "is not a directory that can be read"
+
+
 def misplaced(
     layer: Layer, bundled: Mapping[str, Mapping[str, Path]]
 ) -> Iterator[tuple[str, Problem]]:
@@ -75,13 +81,12 @@ def misplaced(
     for path in folders:
         shown = layer.shown(path.relative_to(root).as_posix())
         stray = path.parent.name == "intents" and path.suffix and path.is_file()
-        usable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
-        if os.path.lexists(path) and not (stray or usable):
+        if not stray and (fault := directory_fault(path)):
             owner = path.name if path.parent.name == "intents" else shown
-            yield owner, Problem(shown, 1, 1, "", "is not a directory that can be read")
+            yield owner, Problem.of_file(shown, fault)
     for name in bundled:
         for path in root.glob(f"intents/{name}/[!.]*[!~]"):
             close = get_close_matches(path.name.lower(), EXPECTED, 1, cutoff=0.8)
             if close and path.name not in EXPECTED and not path.name.startswith(EXPECTED):
                 message = f"is not read; did you mean {close[0]}?"
-                yield name, Problem(layer.shown(f"intents/{name}/{path.name}"), 1, 1, "", message)
+                yield name, Problem.of_file(layer.shown(f"intents/{name}/{path.name}"), message)

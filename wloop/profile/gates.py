@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from wloop.lang.problems import LoadError, Problem
+from wloop.lang.problems import KeyFault, LoadError, Problem
 from wloop.lang.toml import Table, TomlFile
 from wloop.lang.validation import faults
-from wloop.profile.approval import Approval, Faults, GateKind, Policy, compile_approval
+from wloop.profile.approval import Approval, GateKind, Policy, compile_approval
 from wloop.registry import Registry
 
 EVERY_PLAN = 'gate.kind == "plan"'
@@ -72,7 +72,7 @@ def _compile(data: Mapping[str, Any], file: TomlFile, registry: Registry) -> Gat
     try:
         parsed = GatesFile.model_validate(data)
     except ValidationError as error:
-        found: Faults = list(faults(GatesFile, error))
+        found: list[KeyFault] = list(faults(GatesFile, error))
     else:
         providers = list(registry.providers.values())
         policy, found = compile_approval(parsed.approval, providers, registry, any_kind=True)

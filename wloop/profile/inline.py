@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from wloop.lang.problems import LoadError
 from wloop.lang.templates import Source, Templates
@@ -10,7 +9,7 @@ from wloop.lang.toml import TomlFile
 from wloop.profile.manifest import Manifest, WorkspaceTable
 from wloop.profile.slots import Slot, nested
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -18,9 +17,9 @@ class Text:
     """One template of a file. Its problems are reported at its key."""
 
     file: TomlFile
-    keys: Path
+    keys: KeyPath
     source: Source
-    kind: Any
+    kind: str
     templates: Templates
     samples: Sequence[Mapping[str, object]]
 
@@ -49,7 +48,7 @@ class Text:
         return LoadError(self.file.problem(self.keys, it.message) for it in error.problems)
 
 
-def predicates_in(it: Manifest) -> Iterator[tuple[Path, str, Slot]]:
+def predicates_in(it: Manifest) -> Iterator[tuple[KeyPath, str, Slot]]:
     """Each predicate's key, source and slot."""
     for index, case in enumerate(it.refuse):
         yield ("refuse", index, "when"), case.when, "workflow"
@@ -67,7 +66,7 @@ def predicates_in(it: Manifest) -> Iterator[tuple[Path, str, Slot]]:
             yield ("action", "refuse", index, "when"), case.when, "action"
 
 
-def texts_in(it: Manifest) -> Iterator[tuple[Path, str, Slot | None, str]]:
+def texts_in(it: Manifest) -> Iterator[tuple[KeyPath, str, Slot | None, str]]:
     """Each template's key, source, slot and kind. A task's title has no slot."""
     yield ("why",), it.why, "workflow", "headline"
     yield ("target", "title"), it.target.title, None, "title"

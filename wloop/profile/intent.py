@@ -38,8 +38,8 @@ class Intent:
     templates: Templates
     defaults: Defaults
     policy: Policy
-    predicates: dict[inline.Path, Predicate] = field(default_factory=dict)
-    texts: dict[inline.Path, inline.Text] = field(default_factory=dict)
+    predicates: dict[inline.KeyPath, Predicate] = field(default_factory=dict)
+    texts: dict[inline.KeyPath, inline.Text] = field(default_factory=dict)
     extra_fields: dict[str, ExtraField] = field(default_factory=dict)
     origin: Literal["bundled", "override", "yours"] = "yours"
     overridden: list[str] = field(default_factory=list)
@@ -182,7 +182,7 @@ class Intent:
     def _facts(self, situation: Situation) -> dict[str, object]:
         return context.turn_facts(self.manifest, self._provider(situation.unit), situation)
 
-    def _holds(self, keys: inline.Path, situation: Situation) -> bool:
+    def _holds(self, keys: inline.KeyPath, situation: Situation) -> bool:
         return keys not in self.predicates or self.predicates[keys](self._facts(situation))
 
     def _name(

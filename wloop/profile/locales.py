@@ -85,7 +85,7 @@ class Translations:
     def refuse(self, path: str, message: str) -> None:
         """Report every translation of a path that has no original."""
         for _, language, _ in self.files[path]:
-            self.problems.append(Problem(f"locales/{language}/{path}", 1, 1, "", message))
+            self.problems.append(Problem.of_file(f"locales/{language}/{path}", message))
 
     def _find(self, layer: int, entry: Path) -> None:
         if entry.is_dir() and TAG.fullmatch(entry.name):
@@ -95,7 +95,7 @@ class Translations:
                     self.files.setdefault(path.as_posix(), []).append((layer, entry.name, file))
         elif entry.is_dir() or entry.suffix == ".toml":
             message = "must be a directory named by a BCP 47 language tag, such as pt-BR"
-            self.problems.append(Problem(f"locales/{entry.name}", 1, 1, "", message))
+            self.problems.append(Problem.of_file(f"locales/{entry.name}", message))
 
 
 def system_language() -> str:

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from wloop.lang.problems import Keys
-from wloop.profile.manifest import key
+from wloop.lang.toml import key
 from wloop.profile.settings import Dollars, Wait, Word
 from wloop.profile.workflows.prompts import Bound, FileTable, Phase, Surroundings, Text, Written
 from wloop.profile.workflows.tasks import Binding, Command, Judge, Prompt, Task

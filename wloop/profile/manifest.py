@@ -1,11 +1,11 @@
 """The keys of intent.toml. One model gives the checks, the JSON Schema and the reference page."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Field, Tag
 
-from wloop.lang.toml import Table
+from wloop.lang.toml import TEXT_OR_OTHER, Table, key
 from wloop.profile.approval import Approval
 
 InputValue = bool | str | list[str]
@@ -13,15 +13,6 @@ Dialect = Literal["go", "jinja"]
 State = Literal["done", "settled", "asked", "failed"]
 Artifact = Literal["review-draft", "triage"]
 Surface = Literal["row", "detail", "task", "tui", "menubar", "notification", "cli", "explore"]
-
-
-def key(default: Any, description: str, **limits: Any) -> Any:
-    """A key of a table. `...` as its default makes it required."""
-    return Field(default, description=description, **limits)
-
-
-def _shape(value: object) -> str:
-    return "[text]" if isinstance(value, str) else "[other]"
 
 
 class Help(Table, frozen=True):
@@ -181,7 +172,7 @@ class Manifest(Table, frozen=True):
     help: Help = key(Help(), "How its command is presented.")
     role: str = key("", "The mechanism of a plugin that it binds to.")
     provider: Annotated[
-        Annotated[str, Tag("[text]")] | Annotated[list[str], Tag("[other]")], Discriminator(_shape)
+        Annotated[str, Tag("[text]")] | Annotated[list[str], Tag("[other]")], TEXT_OR_OTHER
     ] = key("", "A provider, a list of them, or `any`; by default, that of defaults.toml.")
     builds: Literal["brief", "items"] | None = key(None, "Makes it a builder, which has no turns.")
     prompt: str = key("", "A builder's prompt: a path in the profile.")
@@ -190,7 +181,7 @@ class Manifest(Table, frozen=True):
     )
     workspace: Annotated[
         Annotated[str, Tag("[text]")] | Annotated[WorkspaceTable, Tag("[other]")],
-        Discriminator(_shape),
+        TEXT_OR_OTHER,
     ] = key("", "A kind of workspace, or a table that names a repository. Required for turns.")
     runners: list[Literal["session", "headless"]] = key(
         ["session"], "How it may run.", min_length=1

@@ -41,7 +41,7 @@ class Partials:
                 self.templates().check(source, kind="instructions")
                 if source.stem in self._names and not Templates([source]).has(source.stem):
                     message = f'replaces a bundled partial, but does not define "{source.stem}"'
-                    raise LoadError([Problem(source.file, 1, 1, "", message)])
+                    raise LoadError([Problem.of_file(source.file, message)])
             except LoadError as error:
                 self.reject(source, error.problems)
 
@@ -53,7 +53,7 @@ class Partials:
         name = file.partition(".")[0]
         if name in self._names and file.removeprefix(name) in (".md", ".tmpl", ".j2"):
             message = f"is not read; name it {name}.md.tmpl or {name}.md.j2"
-            self.problems.append(Problem(layer.shown(f"partials/{file}"), 1, 1, "", message))
+            self.problems.append(Problem.of_file(layer.shown(f"partials/{file}"), message))
 
     @property
     def replacing(self) -> list[Source]:
@@ -67,7 +67,7 @@ class Partials:
         """Leave a partial out, and report against it what went wrong wherever that was."""
         self.yours.remove(source)
         self.problems += [
-            it if it.file == source.file else Problem(source.file, 1, 1, "", f"it breaks {it}")
+            it if it.file == source.file else Problem.of_file(source.file, f"it breaks {it}")
             for it in problems
         ]
 
@@ -83,4 +83,4 @@ class Partials:
             if not lacking:
                 return
             message = f"the record partial must name {', '.join(lacking)}"
-            self.reject(source, [Problem(source.file, 1, 1, "", message)])
+            self.reject(source, [Problem.of_file(source.file, message)])

@@ -113,7 +113,7 @@ def _read_schema(path: Path, file: str) -> dict[str, Any]:
         raise LoadError([problem]) from None
     except (RecursionError, ValueError):
         message = "holds a value that is too long or nested too deeply"
-        raise LoadError([Problem(file, 1, 1, "", message)]) from None
+        raise LoadError([Problem.of_file(file, message)]) from None
     if not isinstance(schema, dict):
-        raise LoadError([Problem(file, 1, 1, "", "must be a JSON object")])
+        raise LoadError([Problem.of_file(file, "must be a JSON object")])
     return schema

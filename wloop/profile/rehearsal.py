@@ -20,7 +20,7 @@ def rehearse(intent: Intent) -> list[Problem]:
         if not templates.has(name) and f'"{name}"' not in source.text
     ]
     if source.file and not source.text.strip():
-        return [*problems, Problem(source.file, 1, 1, "", "is empty")]
+        return [*problems, Problem.of_file(source.file, "is empty")]
     turns = [
         intent.data(situation)
         for provider in intent.providers

@@ -3,14 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from wloop.lang.problems import Keys
+from wloop.lang.problems import KeyFault, Keys
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.validation import not_one_of
 from wloop.profile.manifest import Manifest, RecordRules, WorkspaceTable
 from wloop.profile.names import FLAGS
 from wloop.registry import Registry
-
-Faults = Iterator[tuple[Keys, str]]
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Vocabulary:
     records: Collection[str]
 
 
-def provider_faults(ids: Sequence[str], registry: Registry) -> Faults:
+def provider_faults(ids: Sequence[str], registry: Registry) -> Iterator[KeyFault]:
     if not ids:
         yield ["provider"], "names no provider"
     for name in ids:
@@ -34,7 +32,9 @@ def provider_faults(ids: Sequence[str], registry: Registry) -> Faults:
             yield ["provider"], f"unknown provider {name}{hint}"
 
 
-def faults_in(manifest: Manifest, providers: Collection[str], known: Vocabulary) -> Faults:
+def faults_in(
+    manifest: Manifest, providers: Collection[str], known: Vocabulary
+) -> Iterator[KeyFault]:
     yield from _needs(manifest, providers)
     yield from _names(manifest, providers, known)
     yield from _inputs(manifest)
@@ -50,22 +50,22 @@ def faults_in(manifest: Manifest, providers: Collection[str], known: Vocabulary)
             yield ["headline", "new", len(cases), "when"], "the last case must have no when"
 
 
-def _broken(under: Keys, *rules: tuple[str, object, str]) -> Faults:
+def _broken(under: Keys, *rules: tuple[str, object, str]) -> Iterator[KeyFault]:
     return (([*under, *key.split(".")], message) for key, broken, message in rules if broken)
 
 
-def _unknown(keys: Keys, value: str | None, names: Collection[str]) -> Faults:
+def _unknown(keys: Keys, value: str | None, names: Collection[str]) -> Iterator[KeyFault]:
     if value and value not in names:
         yield keys, not_one_of(value, list(names))
 
 
-def _each_unknown(keys: Keys, values: Sequence[str], names: Collection[str]) -> Faults:
+def _each_unknown(keys: Keys, values: Sequence[str], names: Collection[str]) -> Iterator[KeyFault]:
     for index, value in enumerate(values):
         if value not in names:
             yield [*keys, index], not_one_of(value, list(names))
 
 
-def _needs(it: Manifest, providers: Collection[str]) -> Faults:
+def _needs(it: Manifest, providers: Collection[str]) -> Iterator[KeyFault]:
     turns = not it.builds
     return _broken(
         [],
@@ -90,7 +90,7 @@ def _needs(it: Manifest, providers: Collection[str]) -> Faults:
     )
 
 
-def _names(it: Manifest, providers: Collection[str], known: Vocabulary) -> Faults:
+def _names(it: Manifest, providers: Collection[str], known: Vocabulary) -> Iterator[KeyFault]:
     registry, served = known.registry, {*providers, "any"}
     roles = [role.name for role in registry.roles.values() if role.provider in providers]
     roles += [role.name for role in reversed(registry.roles.values()) if role.provider == "any"]
@@ -117,7 +117,7 @@ def _names(it: Manifest, providers: Collection[str], known: Vocabulary) -> Fault
             yield ["join", "differs_on", index], f"{name} is not an input with persist = true"
 
 
-def _inputs(manifest: Manifest) -> Faults:
+def _inputs(manifest: Manifest) -> Iterator[KeyFault]:
     flags = set(FLAGS)
     for name, each in manifest.inputs.items():
         by_user = each.source == "user"
@@ -133,7 +133,7 @@ def _inputs(manifest: Manifest) -> Faults:
         flags.add(each.flag)
 
 
-def _repository(manifest: Manifest, table: WorkspaceTable) -> Faults:
+def _repository(manifest: Manifest, table: WorkspaceTable) -> Iterator[KeyFault]:
     if bool(table.repo) == bool(table.repo_input):
         yield ["workspace"], "needs either repo or repo_input"
     texts = [
@@ -146,7 +146,7 @@ def _repository(manifest: Manifest, table: WorkspaceTable) -> Faults:
         yield ["workspace", "repo_optional"], "needs repo_input"
 
 
-def _record(manifest: Manifest, it: RecordRules, known: Vocabulary) -> Faults:
+def _record(manifest: Manifest, it: RecordRules, known: Vocabulary) -> Iterator[KeyFault]:
     only_for_runs = it.model_fields_set and it.model_fields_set <= {"requires", "missing"}
     yield from _broken(
         ["record"],

@@ -1,6 +1,7 @@
 """Mends a manifest of the wrong shape, so that its other mistakes are found in the same run."""
 
 import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import reduce
@@ -9,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from wloop.lang.problems import Problem
 from wloop.lang.toml import Model
 from wloop.lang.validation import faults
 
@@ -36,6 +38,15 @@ def salvage(model: type[Model], data: dict[str, Any]) -> Model | None:
                 with suppress(LookupError, TypeError):
                     _mend(reduce(getitem, keys[:-1], data), keys[-1], message)  # type: ignore[arg-type]
     return None
+
+
+def all_problems(shape: Sequence[Problem], later: Iterable[Problem]) -> list[Problem]:
+    """Those of a file's shape, and those that were found once it was mended.
+
+    A later one under a mended key is about the stand-in, and not the person's mistake.
+    """
+    mended = tuple(problem.field for problem in shape)
+    return sorted({*shape, *(it for it in later if not it.field.startswith(mended))})
 
 
 def _mend(holder: Any, key: str | int, message: str) -> None:

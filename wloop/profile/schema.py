@@ -13,9 +13,9 @@ from wloop.profile.loops import LoopFile
 from wloop.profile.manifest import Manifest
 from wloop.profile.records import RecordsFile
 from wloop.profile.settings import Settings
-from wloop.profile.workflows.designing import usable_steps
 from wloop.profile.workflows.manifest import WorkflowFile, WorkflowSettings
 from wloop.profile.workflows.tasks import AGENT
+from wloop.profile.workflows.unit_steps import usable_steps
 from wloop.registry import Registry
 
 KINDS: dict[str, type[BaseModel]] = {

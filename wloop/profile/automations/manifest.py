@@ -3,13 +3,12 @@
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import BeforeValidator, Field, Tag
 
 from wloop.lang.durations import Duration
-from wloop.lang.toml import Table
+from wloop.lang.toml import TEXT_OR_OTHER, Table, key
 from wloop.profile.approval import Approval
 from wloop.profile.automations.automation import Signature, WorkspaceEvent
-from wloop.profile.manifest import key
 from wloop.profile.settings import Wait, Word
 from wloop.profile.workflows.manifest import Names
 from wloop.profile.workflows.prompts import ModelName, Text
@@ -39,7 +38,7 @@ def _whose(value: object) -> object:
 
 Prompt = Annotated[
     Annotated[Text, Tag("[text]")] | Annotated[PromptFile, Tag("[other]")],
-    Discriminator(lambda value: "[text]" if isinstance(value, str) else "[other]"),
+    TEXT_OR_OTHER,
     BeforeValidator(_text_or_file),
 ]
 Whose = Annotated[Names, BeforeValidator(_whose, json_schema_input_type=bool | str | list[str])]

@@ -1,6 +1,5 @@
 """Finds the files of one directory of the profile, and reads each as far as it can be read."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -10,13 +9,12 @@ from typing import Generic
 
 from pydantic import ValidationError
 
-from wloop.lang.problems import Keys, LoadError, Problem
+from wloop.lang.problems import KeyFault, Keys, LoadError, Problem
 from wloop.lang.toml import Model, TomlFile
 from wloop.lang.validation import faults, not_one_of
-from wloop.profile.approval import Faults
 from wloop.profile.automations.manifest import PromptFile
-from wloop.profile.files import Layer
-from wloop.profile.salvage import salvage
+from wloop.profile.files import Layer, directory_fault
+from wloop.profile.salvage import all_problems, salvage
 from wloop.profile.workflows.prompts import Surroundings, text_of
 
 NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]{0,59}")
@@ -31,7 +29,7 @@ class Read(Generic[Model]):
     around: Surroundings
     shape: list[Problem]
     """What had to be mended, so that its other mistakes are found in the same run."""
-    faults: Faults = field(default_factory=list)
+    faults: list[KeyFault] = field(default_factory=list)
 
     def fault(self, keys: Keys, message: str) -> None:
         self.faults.append((keys, message))
@@ -56,10 +54,7 @@ class Read(Generic[Model]):
 
     @property
     def problems(self) -> list[Problem]:
-        """What only follows from a mended key is left out."""
-        mended = tuple(problem.field for problem in self.shape)
-        found = (self.file.problem(*each) for each in self.faults)
-        return sorted({*self.shape, *(it for it in found if not it.field.startswith(mended))})
+        return all_problems(self.shape, (self.file.problem(*each) for each in self.faults))
 
 
 def read_all(
@@ -72,7 +67,7 @@ def read_all(
             paths[path.stem] = path, layer.shown(f"{folder}/{path.name}")
         for name, path, fault in _misplaced(layer.path, folder):
             shown = layer.shown(path.relative_to(layer.path).as_posix())
-            broken.setdefault(name, []).append(Problem(shown, 1, 1, "", fault))
+            broken.setdefault(name, []).append(Problem.of_file(shown, fault))
     for name, (path, shown) in sorted(paths.items()):
         try:
             read.append(_read(name, model, path, shown, agents))
@@ -86,7 +81,7 @@ def _read(
 ) -> Read[Model]:
     if not NAME.fullmatch(name):
         fault = f"the name {name} must be a letter or digit, then up to 59 of those, _ or -"
-        raise LoadError([Problem(shown, 1, 1, "", fault)])
+        raise LoadError([Problem.of_file(shown, fault)])
     file, around = TomlFile.read(path, shown), Surroundings(path.parent, agents=agents)
     try:
         return Read(name, file, model.model_validate(file.data), around, [])
@@ -100,8 +95,8 @@ def _read(
 def _misplaced(profile: Path, folder: str) -> Iterator[tuple[str, Path, str]]:
     """What a person meant to take effect, and wloop would pass over. Prompts may lie anywhere."""
     root = profile / folder
-    if os.path.lexists(root) and not (os.path.isdir(root) and os.access(root, os.R_OK | os.X_OK)):
-        yield f"{folder}/", root, "is not a directory that can be read"
+    if fault := directory_fault(root):
+        yield f"{folder}/", root, fault
     strays = list(root.glob("[!.]*/[!.]*.toml"))
     strays += [it for it in root.glob("[!.]*.*[!~]") if it.suffix != ".toml" and _is_near(it)]
     for other in profile.glob("[!.]*/"):

@@ -77,7 +77,7 @@ class _Loader:
         # An intent's own block adds to the one at the root, so it comes second.
         for found in sorted(find(layer), key=lambda found: found.parts[:1] == ("intents",)):
             if found.unreadable:
-                self._report(found, [Problem(found.file, 1, 1, "", found.unreadable)])
+                self._report(found, [Problem.of_file(found.file, found.unreadable)])
             elif found.profile is None:
                 strays.append(found)
             elif block := self._add(layer, found, found.profile, personal):
@@ -89,7 +89,7 @@ class _Loader:
             path = Path(os.path.abspath(layer / found.file))
             if path not in included and found.parts[:-1] not in unread:
                 message = "is no block; name it intent=<name>.md, or include it from a block"
-                self._report(found, [Problem(found.file, 1, 1, "", message)])
+                self._report(found, [Problem.of_file(found.file, message)])
 
     def _add(self, layer: Path, found: Found, profile: str, personal: bool) -> Block | None:
         if self._is_suspended(found, profile):
@@ -97,7 +97,7 @@ class _Loader:
         try:
             block = self._block(layer, found, profile, personal)
         except BadPath as error:
-            self._report(found, [Problem(found.file, 1, 1, "", str(error))])
+            self._report(found, [Problem.of_file(found.file, str(error))])
         except LoadError as error:
             self._report(found, error.problems)
         else:

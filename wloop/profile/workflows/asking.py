@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from wloop.lang.problems import Problem
 from wloop.lang.toml import TomlFile
-from wloop.profile.workflows.drafting import Arguments, Drafter
+from wloop.profile.workflows.designing import Arguments, Designer
 from wloop.profile.workflows.releasing import gate_faults, printed
 from wloop.profile.workflows.work import repo_of
 from wloop.profile.workflows.workflow import AskedWorkflow, ReleaseGate
@@ -28,12 +28,12 @@ def kind_problems(name: str, file: TomlFile, config: TomlFile) -> list[Problem]:
 
 
 def asked_workflow(
-    name: str, origin: str, enabled: bool, drafter: Drafter, arguments: Sequence[Arguments]
+    name: str, origin: str, enabled: bool, designer: Designer, arguments: Sequence[Arguments]
 ) -> AskedWorkflow:
-    manifest, design, gate = drafter.manifest, drafter.design(arguments), None
+    manifest, design, gate = designer.manifest, designer.design(arguments), None
     if table := manifest.release_gate:
         found = gate_faults(table, dict(zip(manifest.ids, arguments, strict=True)))
-        drafter.problems += [drafter.file.problem(["release_gate", *at], it) for at, it in found]
+        designer.problems += [designer.file.problem(["release_gate", *at], it) for at, it in found]
         gate = ReleaseGate(
             passes=tuple(map(printed, table.passes)), **table.model_dump(exclude={"passes"})
         )
@@ -43,6 +43,6 @@ def asked_workflow(
         origin=origin,
         design=design,
         enabled=enabled,
-        repo=repo_of(manifest.repo, drafter.around),
+        repo=repo_of(manifest.repo, designer.around),
         release_gate=gate,
     )

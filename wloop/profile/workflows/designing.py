@@ -1,145 +1,84 @@
-"""Checks the steps that need a unit."""
+"""Makes a design of a workflow's steps, and checks those that are an agent's."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import JsonValue, ValidationError
 
-from wloop.api import Provider, Unit
-from wloop.lang.problems import Keys, LoadError
-from wloop.lang.suggest import did_you_mean
-from wloop.lang.templates import Source
-from wloop.lang.validation import faults, not_one_of
-from wloop.profile.files import DIALECTS, stem, template_source
-from wloop.profile.intent import Intent
-from wloop.profile.layers import Profile
-from wloop.profile.manifest import WorkspaceTable
-from wloop.profile.slots import sample_facts
-from wloop.profile.workflows.design import Node, Wording
-from wloop.profile.workflows.drafting import Drafter
-from wloop.profile.workflows.facts import SAMPLE_ITEMS, text_data
-from wloop.profile.workflows.graph import Found
-from wloop.profile.workflows.steps import CORE_STEPS, DraftPropose, GateOpen, NotifySelf, TurnStart
-from wloop.profile.workflows.tasks import AGENT
-from wloop.profile.workflows.work import AgentStep
-from wloop.registry import Registry
+from wloop.lang.problems import KeyFault, Keys, Problem
+from wloop.lang.toml import TomlFile
+from wloop.lang.validation import faults
+from wloop.profile.workflows.design import Design, Node
+from wloop.profile.workflows.graph import graph_faults, handoff_faults, in_order
+from wloop.profile.workflows.manifest import WorkflowFile
+from wloop.profile.workflows.prompts import FileTable, Surroundings, Written, text_of
+from wloop.profile.workflows.tasks import AGENT, Binding, Prompt, Task
+from wloop.profile.workflows.work import AgentStep, seconds
+
+Arguments = dict[str, JsonValue]
 
 
 @dataclass
-class Designer(Drafter):
-    name: str
-    provider: Provider
-    profile: Profile
-    registry: Registry
-    intents: list[Intent] = field(default_factory=list)
-    """Those that its steps start."""
+class Designer:
+    """For a workflow that runs when asked. `UnitDesigner` adds the steps that need a unit."""
 
-    def _node(self, index: int, node: Node, given: dict[str, JsonValue]) -> Node:
-        at: Keys = ["step", index]
-        models = usable_steps(self.registry, self.provider.id)
-        if node.use not in models:
-            other = self.registry.steps.get(node.use)
-            wrong = other and f"{node.use} is for the provider {other.provider}"
-            self._note(at, [(["use"], wrong or not_one_of(node.use, list(models)))])
-            return node
-        try:
-            step = models[node.use].model_validate(given, extra="forbid")
-            node = Node(id=node.id, use=node.use, needs=node.needs, arguments=given)
-        except ValidationError as error:
-            self._note(at, faults(models[node.use], error))
-            return node
-        if isinstance(step, TurnStart):
-            self._note(at, self._turn_faults(step))
-        elif isinstance(step, GateOpen):
-            known = [name for name, kind in self.profile.gates.kinds.items() if kind == "step"]
-            self._note(at, [] if step.name in known else [(["name"], not_one_of(step.name, known))])
-        elif isinstance(step, DraftPropose):
-            self._note(at, self._draft_faults(step, node.arguments))
-        if isinstance(step, DraftPropose | NotifySelf):
-            items = SAMPLE_ITEMS if isinstance(step, DraftPropose) and step.items else {}
-            wording = self._wording([*at, "text"], step.text, items)
-            return node.model_copy(update={"wording": wording})
+    file: TomlFile
+    manifest: WorkflowFile
+    around: Surroundings
+    problems: list[Problem]
+
+    def design(self, arguments: Sequence[Arguments]) -> Design:
+        manifest, ids, nodes, continuing = self.manifest, self.manifest.ids, [], []
+        for n, (step, given) in enumerate(zip(manifest.step, arguments, strict=True)):
+            needs = ids[:n][-1:] if step.needs is None else step.needs
+            node = Node(id=ids[n], use=step.use, needs=needs)
+            nodes.append((self._agent if node.use == AGENT else self._node)(n, node, dict(given)))
+            if node.use == AGENT and given.get("handoff") == "continue":
+                continuing.append(n)
+        self._note([], [*graph_faults(nodes), *handoff_faults(nodes, continuing)])
+        steps = nodes if self.problems else in_order(nodes)
+        return Design(steps=steps, max_parallel=manifest.max_parallel, max_usd=manifest.max_usd)
+
+    def _node(self, index: int, node: Node, given: Arguments) -> Node:
+        fault = (
+            f"the step {node.id} uses {node.use[:80]}, but with no `provider` and `when` there is "
+            f'no unit, and only "{AGENT}" works without one'
+        )
+        self._note(["step", index], [(["use"], fault)])
         return node
 
-    def _turn_faults(self, step: TurnStart) -> Found:
-        at = ["role" if step.role else "intent"]
-        if bool(step.intent) == bool(step.role):
-            yield at, "give either `intent` or `role`"
-        elif intent := self.profile.for_step(step.intent, step.role, self.provider.id):
-            self.intents.append(intent)
-            if fault := _unfit(intent, self.provider):
-                yield at, f"{intent.name} {fault}"
-            elif step.runner and step.runner not in intent.manifest.runners:
-                yield ["runner"], f"{intent.name} has no {step.runner} runner"
-        elif step.role and step.role not in self.registry.roles:
-            yield at, not_one_of(step.role, list(self.registry.roles))
-        elif step.role:
-            yield at, f"no intent holds {step.role} on {self.provider.id}"
-        elif step.intent in self.profile.disabled:
-            yield at, f"the intent {step.intent} does not load"
-        else:
-            hint = did_you_mean(step.intent, self.profile.intents)
-            yield at, f"there is no intent {step.intent[:80]}{hint}"
-
-    def _draft_faults(self, step: DraftPropose, arguments: dict[str, JsonValue]) -> Found:
-        plain = [each.name for each in self.provider.deliveries if each.text_field]
-        if not plain:
-            yield ["use"], f"no text can be posted on a {self.provider.noun}"
-        elif step.delivery and step.delivery not in plain:
-            yield ["delivery"], not_one_of(step.delivery, plain)
-        else:
-            arguments["delivery"] = step.delivery or plain[0]
-        if step.per == "person" and step.items in ("", "unowned"):
-            yield ["per"], "needs items that somebody owes: all, owed or resolved"
-        effects = [
-            each.name
-            for each in self.registry.effects.values()
-            if "draft" in each.on and each.provider in (self.provider.id, "any")
-        ]
-        for index, name in enumerate(step.effects):
-            if name not in effects:
-                yield ["effects", index], not_one_of(name, effects)
-
-    def _wording(self, at: Keys, text: str, items: Mapping[str, object]) -> Wording | None:
-        inline = bool(text) and not re.fullmatch(r"\S+\.(md|txt|tmpl|j2)", text)
-        wanted = stem(text).removesuffix(".md") or "text"
-        names = [each for each in self.around.files if each != wanted == stem(each)]
-        if not inline and len(names) != 1:
-            both = " and ".join(wanted + end for end in DIALECTS)
-            self._note(at, [([], f"needs {'only one' if names else 'one'} of {both} beside it")])
-            return None
+    def _agent(self, index: int, node: Node, given: Arguments) -> Node:
+        at: Keys = ["step", index]
+        self._note(at, ((keys, f"the step {node.id} {it}") for keys, it in self._gaps(given)))
         try:
-            source = Source(self.file.name, text, self.manifest.templates)
-            if not inline:
-                path = self.around.files[names[0]]
-                source = template_source(path, f"workflows/{self.name}/{names[0]}")
-            self.profile.templates.check(source, kind="workflow")
-            for facts in sample_facts("workflow", self.provider):
-                data = text_data(self.name, self.provider, Unit(self.provider.id, "sample"), facts)
-                self.profile.templates.render(source, {**data, **items}, kind="workflow")
-        except LoadError as error:
-            self.problems += [
-                self.file.problem(at, it.message) if inline else it for it in error.problems
-            ]
-            return None
-        return Wording(file=source.file, text=source.text, dialect=source.dialect)
+            step = AgentStep.model_validate(given, context=self.around)
+        except ValidationError as error:
+            found = faults(AgentStep, error)
+            self._note(at, ((keys, f"in the step {node.id}: {it}") for keys, it in found))
+            return node
+        task = Task(
+            **step.shared(lambda _, rubric: _read(rubric)),
+            goal=_read(step.goal),
+            instruction=_read(step.instruction),
+            binding=Binding(agent=step.agent, model=step.model, permissions=step.permissions),
+            handoff=step.handoff,
+            context=step.context,
+            max_usd=step.max_usd or (None if self.manifest.max_usd else Task().max_usd),
+            seconds=seconds(step.timeout),
+        )
+        return node.model_copy(update={"task": task})
+
+    def _gaps(self, given: Arguments) -> Iterator[KeyFault]:
+        if given.get("output", "none") == "none" and not given.get("checks"):
+            yield [], "has no way to know that it is finished; give it an `output` or `checks`"
+        if self.manifest.provider and "goal" not in given:
+            yield ["goal"], "needs a `goal`, because a run on a unit has no request"
+
+    def _note(self, at: Keys, found: Iterable[KeyFault]) -> None:
+        self.problems += [self.file.problem([*at, *keys], text) for keys, text in found]
 
 
-def usable_steps(registry: Registry, provider: str = "") -> dict[str, type[BaseModel]]:
-    """The model of each step's arguments. With a provider, only the steps for its units."""
-    theirs = (
-        it for it in registry.steps.values() if not provider or it.provider in (provider, "any")
-    )
-    return {AGENT: AgentStep, **CORE_STEPS, **{step.name: step.arguments for step in theirs}}
-
-
-def _unfit(intent: Intent, provider: Provider) -> str:
-    workspace = intent.manifest.workspace
-    if intent.is_builder:
-        return "is a builder, which has no turns"
-    if provider not in intent.providers:
-        return f"does not work on a {provider.noun}"
-    if isinstance(workspace, WorkspaceTable) and workspace.repo_input:
-        return "takes its repository from an input, which only a person may set"
-    return "runs in a workspace that a person names" if workspace == "given" else ""
+def _read(written: Written | None) -> Prompt:
+    if isinstance(written, FileTable):
+        return Prompt(text=text_of(written.file))
+    return Prompt(text=written) if isinstance(written, str) else Prompt()

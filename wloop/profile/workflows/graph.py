@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from wloop.lang.problems import Keys
+from wloop.lang.problems import KeyFault
 from wloop.lang.suggest import did_you_mean
 from wloop.profile.workflows.design import Node
 from wloop.profile.workflows.tasks import AGENT
 
-Found = Iterator[tuple[Keys, str]]
 
-
-def graph_faults(nodes: Sequence[Node]) -> Found:
+def graph_faults(nodes: Sequence[Node]) -> Iterator[KeyFault]:
     ids = [node.id for node in nodes]
     for index, node in enumerate(nodes):
         if node.id in ids[:index]:
@@ -38,7 +36,7 @@ def _cycles(nodes: Sequence[Node]) -> Iterator[list[str]]:
         del needs[cycle[0]][cycle[1]]
 
 
-def handoff_faults(nodes: Sequence[Node], continuing: Collection[int]) -> Found:
+def handoff_faults(nodes: Sequence[Node], continuing: Collection[int]) -> Iterator[KeyFault]:
     uses, heirs = {node.id: node.use for node in nodes}, dict[str, str]()
     for index in sorted(continuing):
         node, fault = nodes[index], ""

@@ -9,25 +9,24 @@ from pydantic import JsonValue, ValidationError
 
 from wloop.api import Provider
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
-from wloop.lang.problems import Keys, LoadError, Problem
+from wloop.lang.problems import KeyFault, Keys, LoadError, Problem
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import TomlFile
 from wloop.lang.validation import faults as faults_of
-from wloop.profile.approval import Faults
 from wloop.profile.config import Config
 from wloop.profile.files import files_under
 from wloop.profile.layers import Profile
 from wloop.profile.rules import provider_faults
-from wloop.profile.salvage import salvage
+from wloop.profile.salvage import all_problems, salvage
 from wloop.profile.workflows.approving import policies
 from wloop.profile.workflows.asking import asked_workflow, kind_problems
 from wloop.profile.workflows.designing import Designer
-from wloop.profile.workflows.drafting import Drafter
 from wloop.profile.workflows.facts import DRAFT_TYPES, workflow_types
 from wloop.profile.workflows.manifest import WorkflowFile, WorkflowSettings, split_steps
 from wloop.profile.workflows.prompts import Surroundings
 from wloop.profile.workflows.strays import MANIFEST, misplaced, unknown_tables
 from wloop.profile.workflows.triggering import key_of, trigger_of
+from wloop.profile.workflows.unit_steps import UnitDesigner
 from wloop.profile.workflows.workflow import AskedWorkflow, Limits, Workflow, Workflows
 from wloop.registry import Registry
 
@@ -59,8 +58,7 @@ class _Read:
 
     def expect_none(self, problems: list[Problem]) -> None:
         if problems or self.shape:
-            mended = tuple(problem.field for problem in self.shape)
-            raise LoadError([*self.shape, *(p for p in problems if not p.field.startswith(mended))])
+            raise LoadError(all_problems(self.shape, problems))
 
 
 def load_workflows(profile: Profile, config: Config, registry: Registry) -> Workflows:
@@ -101,9 +99,9 @@ def _read(name: str, files: Mapping[str, Path], registry: Registry) -> _Read:
     shown = f"workflows/{name}/{MANIFEST}"
     if not NAME.fullmatch(name):
         fault = f"the name {name} must be a lower-case letter, then up to 39 letters, digits or -"
-        raise LoadError([Problem(shown, 1, 1, "", fault)])
+        raise LoadError([Problem.of_file(shown, fault)])
     if MANIFEST not in files:
-        raise LoadError([Problem(shown, 1, 1, "", "is missing")])
+        raise LoadError([Problem.of_file(shown, "is missing")])
     file = TomlFile.read(files[MANIFEST], shown)
     (data, arguments), shape = split_steps(file.data), []
     absent = [name for name in ("provider", "when") if name not in data]
@@ -123,7 +121,9 @@ def _read(name: str, files: Mapping[str, Path], registry: Registry) -> _Read:
         return _Read(name, files, file, manifest, arguments, None, shape)
     if "provider" in absent:
         raise LoadError(shape)
-    faults: Faults = [(["provider"], "must be one provider")] if manifest.provider == "any" else []
+    faults: list[KeyFault] = (
+        [(["provider"], "must be one provider")] if manifest.provider == "any" else []
+    )
     if faults := faults or list(provider_faults([manifest.provider], registry)):
         raise LoadError(file.problem(*each) for each in faults)
     return _Read(
@@ -142,11 +142,11 @@ def _types(provider: Provider, everyone: list[_Read]) -> dict[str, FactType]:
 
 
 def _compile_asked(it: _Read, origin: str, config: Config) -> AskedWorkflow:
-    drafter = Drafter(it.file, it.manifest, it.around(config), [])
-    switch = it.settings(config, drafter.problems).enabled
+    designer = Designer(it.file, it.manifest, it.around(config), [])
+    switch = it.settings(config, designer.problems).enabled
     enabled = it.manifest.enabled if switch is None else switch
-    workflow = asked_workflow(it.name, origin, enabled, drafter, it.arguments)
-    it.expect_none(drafter.problems)
+    workflow = asked_workflow(it.name, origin, enabled, designer, it.arguments)
+    it.expect_none(designer.problems)
     return workflow
 
 
@@ -183,7 +183,7 @@ def _compile(
     trigger = trigger_of(manifest.trigger, it.provider, faults)
     key = key_of(manifest, it.provider, types, faults)
     problems += [file.problem(*each) for each in faults]
-    designer = Designer(
+    designer = UnitDesigner(
         file, manifest, it.around(config), problems, it.name, it.provider, profile, registry
     )
     design = designer.design(it.arguments)
@@ -213,9 +213,7 @@ def _compile(
     )
 
 
-def _mark_faults(
-    manifest: WorkflowFile, types: Mapping[str, FactType]
-) -> Iterator[tuple[Keys, str]]:
+def _mark_faults(manifest: WorkflowFile, types: Mapping[str, FactType]) -> Iterator[KeyFault]:
     for mark, fact in manifest.marks.items():
         if not re.fullmatch(r"[\w.-]{1,40}", mark):
             yield ["marks", mark], "a mark's name is 1 to 40 letters, digits, _, . or -"

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, JsonValue
 
 from wloop.lang.durations import Duration
-from wloop.lang.toml import Table
+from wloop.lang.toml import Table, key
 from wloop.profile.approval import Approval
-from wloop.profile.manifest import Dialect, key
+from wloop.profile.manifest import Dialect
 from wloop.profile.settings import Dollars, Word
 from wloop.profile.workflows.tasks import AGENT
 from wloop.profile.workflows.work import Scalar

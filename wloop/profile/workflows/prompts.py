@@ -11,9 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from pydantic.json_schema import SkipJsonSchema
 
 from wloop.lang.problems import LoadError, read_source
-from wloop.lang.toml import Table
+from wloop.lang.toml import Table, key
 from wloop.lang.validation import not_one_of
-from wloop.profile.manifest import key
 
 MAX_TEXT = 64_000
 

@@ -1,13 +1,13 @@
 """Checks that a release gate reads a field which can say "ship"."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 
 from pydantic import JsonValue, ValidationError
 
+from wloop.lang.problems import KeyFault
 from wloop.lang.suggest import did_you_mean
-from wloop.profile.workflows.graph import Found
 from wloop.profile.workflows.manifest import ReleaseGateTable
 from wloop.profile.workflows.work import FieldTable
 
@@ -20,7 +20,9 @@ def printed(value: str | bool | float) -> str:
     return format(number, "f" if -7 < number.adjusted() < 21 else "e")
 
 
-def gate_faults(gate: ReleaseGateTable, steps: Mapping[str, Mapping[str, JsonValue]]) -> Found:
+def gate_faults(
+    gate: ReleaseGateTable, steps: Mapping[str, Mapping[str, JsonValue]]
+) -> Iterator[KeyFault]:
     """`steps` are as they were written, so that one with another mistake is checked too."""
     if not gate.passes:
         yield ["pass"], f"is empty, so nothing that the step {gate.step[:80]} says could pass"
@@ -41,7 +43,7 @@ def gate_faults(gate: ReleaseGateTable, steps: Mapping[str, Mapping[str, JsonVal
             yield from _field_faults(gate, FieldTable.model_validate(output[gate.field]))
 
 
-def _field_faults(gate: ReleaseGateTable, field: FieldTable) -> Found:
+def _field_faults(gate: ReleaseGateTable, field: FieldTable) -> Iterator[KeyFault]:
     it = f"the field {gate.field} of the step {gate.step}"
     if not field.required:
         yield ["field"], f"{it} is optional, and a gate needs one that is required"

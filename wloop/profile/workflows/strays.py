@@ -1,13 +1,12 @@
 """Files and tables that were meant for a workflow, and that would be passed over."""
 
-import os
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 from wloop.lang.problems import Problem
 from wloop.profile.config import Config
-from wloop.profile.files import Layer, stem
+from wloop.profile.files import Layer, directory_fault, stem
 
 MANIFEST = "workflow.toml"
 
@@ -19,21 +18,29 @@ def misplaced(
     for layer in (layer for layer in layers if layer.yours):
         root = layer.path / "workflows"
         for path in (root, *root.glob("[!.]*[!~]"), *root.glob("[!.]*/[!.]*[!~]")):
-            shown, fault = layer.shown(path.relative_to(layer.path).as_posix()), ""
-            names = list(known) or [shown] if path == root else [path.stem]
-            if path.parent.parent == root:
-                close = get_close_matches(path.name.lower(), [MANIFEST], 1, cutoff=0.8)
-                wrong = close and stem(path.name) == path.name != MANIFEST and not _is_backup(path)
-                names, fault = (
-                    [path.parent.name],
-                    f"is not read; did you mean {MANIFEST}?" if wrong else "",
-                )
-            elif path.suffix == ".toml" and path.is_file():
-                fault = f"is not read; move it to workflows/{path.stem}/{MANIFEST}"
-            elif os.path.lexists(path) and not (path.suffix and path.is_file()):
-                usable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
-                fault = "" if usable else "is not a directory that can be read"
-            yield from ((name, Problem(shown, 1, 1, "", fault)) for name in names if fault)
+            shown = layer.shown(path.relative_to(layer.path).as_posix())
+            if path == root:
+                names, fault = list(known) or [shown], directory_fault(path)
+            elif path.parent == root:
+                names, fault = [path.stem], _in_place_of_a_workflow(path)
+            else:
+                names, fault = [path.parent.name], _beside_the_manifest(path)
+            yield from ((name, Problem.of_file(shown, fault)) for name in names if fault)
+
+
+def _in_place_of_a_workflow(path: Path) -> str:
+    if not (path.suffix and path.is_file()):
+        return directory_fault(path)
+    if path.suffix == ".toml":
+        return f"is not read; move it to workflows/{path.stem}/{MANIFEST}"
+    return ""
+
+
+def _beside_the_manifest(path: Path) -> str:
+    if path.name == MANIFEST or stem(path.name) != path.name or _is_backup(path):
+        return ""
+    close = get_close_matches(path.name.lower(), [MANIFEST], 1, cutoff=0.8)
+    return f"is not read; did you mean {MANIFEST}?" if close else ""
 
 
 def _is_backup(path: Path) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from wloop.api import Provider
 from wloop.api.providers import prefix_of
 from wloop.lang.predicates import FactType
+from wloop.lang.problems import KeyFault
 from wloop.lang.suggest import did_you_mean
-from wloop.profile.approval import Faults
 from wloop.profile.cron import cron_fault
 from wloop.profile.workflows.manifest import TriggerTable, WorkflowFile
 from wloop.profile.workflows.workflow import Trigger
@@ -27,7 +27,7 @@ CORE_EVENTS = {
 """The log's kinds, by each spelling that a file may use."""
 
 
-def trigger_of(table: TriggerTable, provider: Provider, faults: Faults) -> Trigger:
+def trigger_of(table: TriggerTable, provider: Provider, faults: list[KeyFault]) -> Trigger:
     theirs = {kind: f"{provider.id}.{kind}" for kind in provider.events}
     known = CORE_EVENTS | theirs | {kind: kind for kind in theirs.values()}
     for name in table.on:
@@ -52,7 +52,7 @@ def trigger_of(table: TriggerTable, provider: Provider, faults: Faults) -> Trigg
 
 
 def key_of(
-    file: WorkflowFile, provider: Provider, types: Mapping[str, FactType], faults: Faults
+    file: WorkflowFile, provider: Provider, types: Mapping[str, FactType], faults: list[KeyFault]
 ) -> tuple[str, ...]:
     fingerprint = f"{prefix_of(provider)}.fingerprint"
     if not (file.key or file.trigger.on or file.trigger.schedule):

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, Tag, model_validator
 
-from wloop.lang.toml import Table
+from wloop.lang.toml import TEXT_OR_OTHER, Table, key
 from wloop.profile.judgment.globs import checked_glob
-from wloop.profile.manifest import key
 from wloop.profile.settings import Dollars, Wait
 from wloop.profile.workflows.prompts import (
     AgentName,
@@ -46,10 +45,6 @@ def _field_name(name: str) -> str:
     return name
 
 
-def _shape(value: object) -> str:
-    return "[text]" if isinstance(value, str) else "[other]"
-
-
 def repo_of(text: str, around: Surroundings) -> str:
     """A path is made absolute. `a/b` is one only if there is such a directory."""
     remote = re.fullmatch(r"\w[\w.-]*/[\w.-]+|[a-z+]+://.+|[^/@]+@[^/:]+:.+", text)
@@ -80,7 +75,7 @@ Fields = dict[Annotated[str, AfterValidator(_field_name)], FieldTable]
 Output = Annotated[
     Annotated[Literal["none", "claim"], Tag("[text]")]
     | Annotated[Fields, Field(min_length=1, max_length=MAX_FIELDS), Tag("[other]")],
-    Discriminator(_shape),
+    TEXT_OR_OTHER,
 ]
 
 
