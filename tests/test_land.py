@@ -8,6 +8,7 @@ import pytest
 from tests.support.spaces import commit, declare, files_of, git, repository, site, write
 from tests.test_terminal import converse, terminal
 from wloop.store import schema
+from wloop.workspaces import removal
 
 TASK = "t-0123456789abcdef"
 pytestmark = pytest.mark.needs("bwrap")
@@ -68,7 +69,7 @@ def test_a_fast_forward_keeps_other_work_and_frees_the_workspace(wloop, at, mine
         assert wloop.json("land", again)["state"] == "already_landed"
     assert files_of(mine) == before
     assert wloop.sql("SELECT subject FROM wloop_events WHERE kind = 'agent.landed'") == [(id,)]
-    assert at.workspaces.remove(at.space.id) == ""
+    assert removal.remove(at.workspaces, at.space.id) == ""
 
 
 def test_a_checkout_that_has_moved_on_gets_a_merge_commit(wloop, at, mine):
@@ -149,7 +150,7 @@ def test_turns_that_rewrite_one_line_land_one_after_another(wloop, at, mine, bet
 def test_a_killed_turn_lands_and_a_result_outlives_its_workspace(wloop, at, mine):
     killed = turn(at, mine, {"a.txt": "killed\n"}, state="interrupted")
     done = turn(at, mine, {"b.txt": "done\n"}, key="2")
-    at.workspaces.remove(at.space.id, force=True)
+    removal.remove(at.workspaces, at.space.id, force=True)
 
     wloop.run("land", killed, code=0)
     wloop.run("land", done, code=0)

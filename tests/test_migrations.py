@@ -11,6 +11,7 @@ from alembic import command, config
 
 from tests.support.spaces import declare, git, site, write
 from wloop.api import Changes, Refused
+from wloop.workspaces import removal
 
 pytestmark = [pytest.mark.needs("bwrap"), pytest.mark.sqlite_only]
 
@@ -88,7 +89,7 @@ def test_its_workspaces_are_gone_on_in_and_their_work_is_safe(wloop, pull, asked
         assert (working.id, working.exists) == (asked, True)
         assert at.workspaces.changes(asked) == Changes(modified=1)
         with pytest.raises(Refused, match="1 modified file"):
-            at.workspaces.remove(asked)
+            removal.remove(at.workspaces, asked)
 
         space = at.visit("work", "acme/api#7", resumed=asked)
         write(space.path, {"more.py": ""})
@@ -98,4 +99,4 @@ def test_its_workspaces_are_gone_on_in_and_their_work_is_safe(wloop, pull, asked
         assert at.visit("work", "acme/api#7").id == asked
         assert at.visit("review", "acme/api#7").id == reviewed.id
         assert git(reviewed.path, "rev-parse", "HEAD") == pull.head
-        assert at.workspaces.remove(reviewed.id) == ""
+        assert removal.remove(at.workspaces, reviewed.id) == ""

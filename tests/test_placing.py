@@ -10,6 +10,7 @@ import pytest
 from tests.support.pulls import CHANGE
 from tests.support.spaces import commit, declare, files_of, git, repository, site, write
 from wloop.api import Refused
+from wloop.workspaces import removal
 
 PULL = "acme/api#7"
 pytestmark = pytest.mark.needs("bwrap")
@@ -90,7 +91,7 @@ def test_a_busy_workspace_is_refused_where_only_it_will_do(wloop, mine):
             with pytest.raises(Refused, match="is in use"):
                 at.visit(intent, **options)
         with pytest.raises(Refused, match="is in use"):
-            at.workspaces.remove(first.id, force=True)
+            removal.remove(at.workspaces, first.id, force=True)
 
 
 def test_eight_workspaces_at_once_all_succeed_and_leave_no_branch(wloop, mine):
@@ -169,7 +170,7 @@ def test_a_resumed_turn_whose_workspace_is_gone_gets_another(wloop, mine):
         first = at.visit(repo=mine)
         shutil.rmtree(first.path)
         assert (at.visit(resumed=first.id).path / "a.txt").exists()
-        at.workspaces.remove(first.id)
+        removal.remove(at.workspaces, first.id)
         second = at.visit(resumed=first.id)
         assert second.id != first.id
         assert (second.path / "a.txt").exists()

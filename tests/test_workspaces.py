@@ -14,7 +14,7 @@ from wloop.api import Changes, Refused
 from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import Caps, Stopped, Watchdog
 from wloop.turns.setup import set_up
-from wloop.workspaces import directories, snapshots
+from wloop.workspaces import directories, removal, snapshots
 from wloop.workspaces.repositories import Repositories
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -147,7 +147,7 @@ def test_nothing_that_a_workspace_plants_is_run(wloop, mine, confined, where):
         git(space.path, "status")
         git(trap, "status")
         marker.unlink()
-        assert at.workspaces.remove(space.id, force=True)
+        assert removal.remove(at.workspaces, space.id, force=True)
         assert not marker.exists()
 
 
@@ -210,8 +210,8 @@ def test_a_workspace_that_hangs_git_is_unreadable_and_kept(wloop, mine, confined
         os.mkfifo(space.path / "dir/.gitignore")
 
         with pytest.raises(Refused, match="could not be read"):
-            at.workspaces.remove(space.id)
-        saved = at.workspaces.remove(space.id, force=True)
+            removal.remove(at.workspaces, space.id)
+        saved = removal.remove(at.workspaces, space.id, force=True)
 
     assert Path(saved, "dir/work").read_text() == "kept"
     if not confined:
@@ -231,9 +231,9 @@ def test_removal_is_refused_for_work_and_force_saves_all_of_it(at, mine):
     write(space.path, {"new": "untracked"})
 
     with pytest.raises(Refused, match=r"holds \d commits, 1 new file"):
-        at.workspaces.remove(space.id)
+        removal.remove(at.workspaces, space.id)
     assert (space.path / "new").exists()
-    ref, _, copy = at.workspaces.remove(space.id, force=True).partition(" in ")
+    ref, _, copy = removal.remove(at.workspaces, space.id, force=True).partition(" in ")
 
     assert not space.path.exists()
     assert at.workspaces.views() == []
@@ -253,11 +253,11 @@ def test_removal_deletes_only_what_wloop_made(wloop, at, mine):
     wloop.sql(f"UPDATE wloop_workspaces SET path = '{mine}' WHERE id IN ('{moved.id}', '{own.id}')")
     wloop.sql(f"UPDATE wloop_workspaces SET kind = 'own' WHERE id = '{own.id}'")
 
-    assert at.workspaces.remove(clean.id) == ""
-    at.workspaces.remove(swapped.id, force=True)
+    assert removal.remove(at.workspaces, clean.id) == ""
+    removal.remove(at.workspaces, swapped.id, force=True)
     for space in (moved, own):
         with pytest.raises(Refused):
-            at.workspaces.remove(space.id, force=True)
+            removal.remove(at.workspaces, space.id, force=True)
 
     assert not clean.path.exists()
     assert files_of(mine) == before
@@ -282,7 +282,7 @@ def test_a_crash_half_way_does_not_break_the_next_turn(at, mine, monkeypatch, du
             patch.setattr(Repositories, "clone", half_made)
         space = at.visit(repo=mine)
         patch.setattr(directories, "delete", half_deleted)
-        at.workspaces.remove(space.id)
+        removal.remove(at.workspaces, space.id)
 
     space = at.visit(repo=mine)
     assert space.local == ""

@@ -7,6 +7,7 @@ from wloop.api import Reading, TurnContext, Unit
 from wloop.services.engine import sandbox
 from wloop.store import schema
 from wloop.turns.placing import Placer
+from wloop.workspaces import collecting
 from wloop.workspaces.manager import Workspaces
 from wloop.workspaces.repositories import keeping
 
@@ -100,7 +101,7 @@ class Site:
             return space
 
     def collect(self, space, turn="turn"):
-        return self.workspaces.collect(space, turn, "Do the work")
+        return collecting.collect(self.workspaces, space.id, turn, "Do the work")
 
     def show(self, space, *args):
         """Git on the results that wloop keeps."""

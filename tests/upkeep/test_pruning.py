@@ -9,6 +9,7 @@ from tests.support.spaces import git, repository
 from wloop.automations.intake import Occurrence
 from wloop.store.clock import Clock
 from wloop.store.timers import Timers
+from wloop.workspaces import removal
 
 pytestmark = pytest.mark.both_stores
 
@@ -42,7 +43,7 @@ def test_what_is_open_stays_and_goes_once_it_is_over(wloop, pull, draft, prune):
 
     with wloop.engine() as engine:
         for space in engine.workspaces.views():
-            engine.workspaces.remove(space.id)
+            removal.remove(engine.workspaces, space.id)
         last = engine.store.last_event()
     before = kinds(wloop)
     assert not any(prune("--older-than", "101d", "--dry-run").values())
@@ -89,7 +90,7 @@ def test_work_that_is_nowhere_else_stays(wloop, prune, monkeypatch):
 
     with wloop.engine() as engine:
         (space,) = engine.workspaces.views()
-        ref, _, kept = engine.workspaces.remove(space.id, force=True).partition(" in ")
+        ref, _, kept = removal.remove(engine.workspaces, space.id, force=True).partition(" in ")
     assert (prune()["trees"], trees.exists()) == (1, False)
     assert git(kept, "show", f"{ref}:a.txt") == "half done"
     assert git(kept, "show", f"{ref}:b.txt").strip() == "b"

@@ -11,8 +11,8 @@ from wloop.lang.text import one_line
 from wloop.turns.processes.shell import shell
 from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import NO_CAPS, Watchdog
-from wloop.workspaces.manager import Space
 from wloop.workspaces.sandbox import Sandbox
+from wloop.workspaces.space import Space
 
 MAX_SAID = 500
 UNSTARTED = re.compile(r"sh: .*(not found|Permission denied|cannot execute|No such file)")

@@ -23,8 +23,10 @@ from wloop.turns.tools.assignment import Duty, Tool
 from wloop.turns.tools.drafting import Drafting, DraftTools
 from wloop.turns.tools.outputs import OutputKit
 from wloop.turns.tools.reading import reading_tools
+from wloop.workspaces import removal
 from wloop.workspaces.entering import STEP, Entry, Placement
-from wloop.workspaces.manager import Space, exists
+from wloop.workspaces.rows import exists
+from wloop.workspaces.space import Space
 
 UNATTENDED = "Nobody is there to answer a question. When you are done, just stop."
 ANSWER = (
@@ -131,7 +133,7 @@ class Waker:
             goes_on = before or (fire.plan.continues and self.fires.get(fire.id).turn)
             if space and not goes_on:
                 with suppress(Refused, OSError):
-                    workspaces.remove(space.id)
+                    removal.remove(workspaces, space.id)
 
     def _before(self, fire: Fire, placement: Placement) -> Turn | None:
         """The last turn of its conversation, if that can be gone on with."""

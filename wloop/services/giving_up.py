@@ -13,7 +13,7 @@ from wloop.runs.graph import Graph
 from wloop.runs.whereabouts import machine_of
 from wloop.services.engine import Engine
 from wloop.store import schema
-from wloop.workspaces.manager import last_seen
+from wloop.workspaces.rows import last_seen
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from wloop.turns.pauses import Pauses
 from wloop.turns.plan import Plan
 from wloop.turns.processes.watchdog import NO_CAPS
 from wloop.turns.terminal import INSTRUCTIONS, attend
-from wloop.workspaces.manager import exists
+from wloop.workspaces.rows import exists
 
 if TYPE_CHECKING:
     from wloop.services.engine import Engine

@@ -31,7 +31,7 @@ from wloop.lang.masking import conceal
 from wloop.lang.problems import LoadError
 from wloop.services.handover import converse
 from wloop.store.schema import documents, gates
-from wloop.workspaces import pushing
+from wloop.workspaces import collecting, pushing, removal
 from wloop.workspaces.git import git
 from wloop.workspaces.repositories import results
 
@@ -177,7 +177,7 @@ class PluginHost:
         return self._engine.workspaces.changes(workspace)
 
     def remove_workspace(self, workspace: str, *, force: bool = False) -> str:
-        return self._engine.workspaces.remove(workspace, force=force)
+        return removal.remove(self._engine.workspaces, workspace, force=force)
 
     def git(self, checkout: Checkout, *args: str, work: bool = False) -> str:
         copy = self._engine.repositories.path(checkout)
@@ -187,7 +187,7 @@ class PluginHost:
         return self._engine.repositories.latest(checkout).head
 
     def committed(self, workspace: str) -> str:
-        return self._engine.workspaces.committed(workspace)
+        return collecting.committed(self._engine.workspaces, workspace)
 
     def push(self, checkout: Checkout, commit: str, to: Checkout) -> None:
         pushing.push(copy := self._engine.repositories.path(checkout), commit, to)

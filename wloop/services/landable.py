@@ -11,7 +11,8 @@ from wloop.services.engine import Engine
 from wloop.services.step_work import nothing, step_work
 from wloop.store.database import Row, id_starts
 from wloop.store.schema import turns
-from wloop.workspaces.manager import exists
+from wloop.workspaces import collecting
+from wloop.workspaces.rows import exists
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,4 +133,4 @@ def _of_workspace(engine: Engine, text: str) -> Work:
 
 def _gather(engine: Engine, row: Row, name: str) -> str:
     with engine.workspaces.hold(row):
-        return engine.workspaces.gather(engine.workspaces.row(row.id), name, f"Work in {row.name}")
+        return collecting.collect(engine.workspaces, row.id, name, f"Work in {row.name}")

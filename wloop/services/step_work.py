@@ -13,7 +13,7 @@ from wloop.runs.rows import OPEN, Run
 from wloop.services.engine import Engine
 from wloop.store.database import Row
 from wloop.store.schema import turns, workspaces
-from wloop.workspaces.manager import exists
+from wloop.workspaces.rows import exists
 
 JUDGE = "judge"
 

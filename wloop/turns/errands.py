@@ -12,7 +12,7 @@ from wloop.turns.processes.watchdog import Caps
 from wloop.turns.sessions import Session, Sessions
 from wloop.turns.tools.assignment import Duty, Json, schema_of
 from wloop.turns.tools.outputs import OutputKit
-from wloop.workspaces.manager import Space
+from wloop.workspaces.space import Space
 
 
 @dataclass(frozen=True, kw_only=True)

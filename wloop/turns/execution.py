@@ -21,7 +21,9 @@ from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import NO_CAPS, Caps, Stopped, Watchdog
 from wloop.turns.sessions import Session
 from wloop.turns.tools.kit import Kit
-from wloop.workspaces.manager import Space, Workspaces
+from wloop.workspaces import collecting
+from wloop.workspaces.manager import Workspaces
+from wloop.workspaces.space import Space
 
 UNKNOWN_RESET = timedelta(hours=1)
 UNRECORDED = "the agent stopped without saying how its turn ended"
@@ -172,7 +174,7 @@ class Executor:
         record = self.turns.get(it.turn.id).record
         message = record["summary"] if record else f"Unfinished work of turn {it.turn.id}"
         try:
-            return self.workspaces.collect(it.space, it.turn.id, message)
+            return collecting.collect(self.workspaces, it.space.id, it.turn.id, message)
         except Refused as error:
             progress.step(f"Its changes stay in {it.space.path}, uncollected: {error}")
             return ""

@@ -15,8 +15,10 @@ from wloop.profile.manifest import InputValue, WorkspaceTable
 from wloop.store.database import Row
 from wloop.workspaces import local
 from wloop.workspaces.entering import MAIN, Entry, Placement
-from wloop.workspaces.manager import Space, Workspaces, exists, source
+from wloop.workspaces.manager import Workspaces
 from wloop.workspaces.repositories import Repositories
+from wloop.workspaces.rows import exists, source
+from wloop.workspaces.space import Space
 
 OWNER_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
 LINKED = "linked_else_main"

@@ -14,7 +14,9 @@ from wloop.turns.processes.shell import exclude, shell
 from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import Watchdog
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import MADE, SET_UP, Space, Workspaces, source
+from wloop.workspaces.manager import Workspaces
+from wloop.workspaces.rows import MADE, SET_UP, source
+from wloop.workspaces.space import Space
 from wloop.workspaces.trees import MAX_LISTED, patterns
 
 MAX_LINES = 1_000

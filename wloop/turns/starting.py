@@ -22,7 +22,7 @@ from wloop.turns.recall import earlier, open_items, resume_data
 from wloop.turns.sessions import Session, Sessions
 from wloop.turns.tools.assignment import Assignment, MoreTools, schema_of
 from wloop.turns.tools.toolbox import Toolbox
-from wloop.workspaces.manager import Space
+from wloop.workspaces.space import Space
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,11 @@ from pathlib import Path
 from wloop.api import Changes, Checkout, Refused, Unit
 from wloop.jobs.claims import Busy
 from wloop.store.database import Row
-from wloop.workspaces import directories, local
+from wloop.workspaces import directories, local, removal
 from wloop.workspaces.git import git
-from wloop.workspaces.manager import (
-    MADE,
-    TABLE,
-    VOID,
-    Space,
-    Workspaces,
-    describe,
-    exists,
-    last_seen,
-    source,
-)
+from wloop.workspaces.manager import Workspaces
+from wloop.workspaces.rows import MADE, TABLE, VOID, describe, exists, last_seen, source
+from wloop.workspaces.space import Space
 
 MAIN, THROWAWAY, STEP = "main", "throwaway", "step"
 
@@ -76,12 +68,12 @@ class Entry:
         for left in self.workspaces.here(kind=THROWAWAY):
             with suppress(Refused, OSError), self.workspaces.hold(left):
                 if not self.workspaces.row(left.id).removed_at:
-                    self.workspaces.discard(left)
+                    removal.discard(self.workspaces, left)
         with self._new(THROWAWAY) as row:
             try:
                 yield self._build(row)
             finally:
-                self.workspaces.discard(row)
+                removal.discard(self.workspaces, row)
 
     def _expect_no_work_elsewhere(self) -> None:
         """A new workspace here would go on without it. Each machine has its own main checkout."""

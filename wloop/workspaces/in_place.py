@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wloop.workspaces import local
-from wloop.workspaces.manager import TABLE, Space, Workspaces
+from wloop.workspaces.manager import Workspaces
+from wloop.workspaces.rows import TABLE
+from wloop.workspaces.space import Space
 
 
 @contextmanager

@@ -1,46 +1,26 @@
-"""The workspaces that wloop has made: what they hold, and how they are removed."""
+"""The workspaces that wloop has made: finding one, claiming it, and seeing what it holds."""
 
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from wloop.api import Changes, Checkout, Refused, WorkspaceView
+from wloop.api import Changes, Refused, WorkspaceView
 from wloop.jobs.claims import Busy, Claim, Claims
 from wloop.jobs.links import unit_named
-from wloop.lang.amounts import count
 from wloop.store import schema
 from wloop.store.database import Row, Store
-from wloop.workspaces import directories, local
-from wloop.workspaces.repositories import Repositories, results
+from wloop.workspaces import local
+from wloop.workspaces.repositories import Repositories
+from wloop.workspaces.rows import TABLE, as_seen, exists, last_seen, source
 from wloop.workspaces.sandbox import Sandbox
 from wloop.workspaces.snapshots import Snapshot, Subject, snapshot
+from wloop.workspaces.space import Space
 from wloop.workspaces.trees import Trees
 from wloop.workspaces.whereabouts import Whereabouts
-
-TABLE = schema.workspaces
-# A row's stages. While it is VOID, its directory is being made or deleted and holds no work.
-VOID, MADE, SET_UP = "void", "made", "set_up"
-
-
-@dataclass(frozen=True)
-class Space:
-    """A workspace that is claimed and ready for a turn."""
-
-    id: str
-    name: str
-    path: Path
-    objects: Path | None
-    head: str
-    """The commit that it started at."""
-    local: str
-    """A sentence for the prompt on work there that the unit does not have, or nothing."""
-    in_place: bool = False
-    """It is the person's own directory."""
 
 
 class Workspaces:
@@ -56,7 +36,7 @@ class Workspaces:
         self.store = store
         self.repositories = repositories
         self.whereabouts = Whereabouts(store, claims.machine)
-        self._state, self._claims, self.sandbox = state, claims, sandbox
+        self.state, self._claims, self.sandbox = state, claims, sandbox
 
     def views(self, **where: object) -> list[WorkspaceView]:
         """Those that have not been removed, newest first."""
@@ -81,7 +61,7 @@ class Workspaces:
             return last_seen(row)
         telling = self.whereabouts.here and not self._claims.held(f"workspace {id}")
         changes = self._changes(row)
-        if telling and (seen := _seen(row, changes)) != row.seen:
+        if telling and (seen := as_seen(row, changes)) != row.seen:
             # A turn that has entered since has moved `used_at`, and knows better.
             self.store.update(TABLE, {"id": id, "used_at": row.used_at}, seen=seen)
         return changes
@@ -91,23 +71,6 @@ class Workspaces:
         for row in self.here() if self.whereabouts.here else ():
             if last_seen(row) and self.copy(row) == copy:
                 self.changes(row.id)
-
-    def remove(self, id: str, *, force: bool = False) -> str:
-        """Delete it, or refuse if it holds changes. `force` saves those first, and says where."""
-        with self.hold(self.row(id)):
-            row = self.row(id)
-            if row.removed_at:
-                return ""
-            if not directories.is_ours(self.root, Path(row.path)):
-                raise Refused("not_ours", f"{row.path} is outside {self.root}; delete it by hand")
-            self.expect_released(row)
-            changes = self.changes(id)
-            if changes and not force:
-                fix = "land that, or force the removal to have it saved first"
-                raise Refused("has_changes", f"{row.name} holds {describe(changes)}; {fix}")
-            saved = self._save(row) if changes else ""
-            self.discard(row)
-            return saved
 
     def open_run(self, row: Row) -> Row | None:
         """The run that may go on in it, although no turn holds it now."""
@@ -121,37 +84,10 @@ class Workspaces:
             fix = f"`wloop {run.kind} stop {run.id}` ends it"
             raise Refused("busy", f"{run.kind} {run.id} is not done with {row.name}; {fix}")
 
-    def collect(self, space: Space, turn_id: str, message: str) -> str:
-        """The commit that holds all its work, kept at refs/wloop/TURN, or nothing.
-
-        Raises `Refused` if the workspace cannot be read, or git will not take what it holds.
-        """
-        return self.gather(self.row(space.id), turn_id, message)
-
-    def gather(self, row: Row, name: str, message: str) -> str:
-        if not exists(row) or not self.copy(row):
-            return ""
-        try:
-            with self.look(row) as seen:
-                if commit := seen.result(message):
-                    seen.keep(commit, f"refs/wloop/{name}")
-                if self.whereabouts.here:
-                    self.update(row.id, seen=_seen(row, seen.changes()))
-                return commit
-        except Refused as error:
-            message = f"the work in {row.path} is still there, but cannot be collected: {error}"
-            raise Refused("unreadable", message) from None
-
-    def committed(self, id: str) -> str:
-        """The commit that is checked out there, which wloop's results now hold too."""
-        with self.look(self.row(id)) as seen:
-            seen.keep(seen.head, f"refs/wloop/proposed/{seen.head}")
-            return seen.head
-
     def persons_repository(self, text: str) -> Path:
         """The top of a working tree that git may be run in, which no workspace is."""
         path = _real(text)
-        if text and path.is_relative_to(self._state.resolve()):
+        if text and path.is_relative_to(self.state.resolve()):
             raise Refused("no_repository", f"{path} is wloop's, and not a checkout of yours")
         machines = self.whereabouts
         if machines.here and text and not path.is_dir():
@@ -216,33 +152,10 @@ class Workspaces:
         return snapshot(subject, self.sandbox())
 
     def trees(self, name: str, space: Space) -> Trees:
-        return Trees(self._state / "trees" / name, space.path, space.objects, self.sandbox())
+        return Trees(self.state / "trees" / name, space.path, space.objects, self.sandbox())
 
     def forget_trees(self, name: str) -> None:
-        shutil.rmtree(self._state / "trees" / name, ignore_errors=True)
-
-    def discard(self, row: Row) -> None:
-        """Delete it whatever it holds. The caller has its claim."""
-        self.update(row.id, stage=VOID)
-        directories.delete(self.root, Path(row.path))
-        with self.store.write():
-            self.update(row.id, removed_at=self.store.clock.now())
-            if row.kind != "throwaway":
-                self.store.log("workspace.removed", row.id, row.unit, "wloop", name=row.name)
-
-    def _save(self, row: Row) -> str:
-        copy, ref = self.copy(row), f"refs/wloop/saved/{row.id}"
-        try:
-            with self.look(row) as seen:
-                if copy and not seen.nested:
-                    seen.keep(seen.everything(f"What {row.name} held when it was removed"), ref)
-                    return f"{ref} in {results(copy)}"
-        except Refused:
-            pass
-        # No commit can hold it all, so the directory itself is set aside.
-        kept = self._state / "saved" / f"{row.name}-{self.store.clock.now():%Y%m%d-%H%M%S-%f}"
-        kept.parent.mkdir(exist_ok=True)
-        return str(Path(row.path).rename(kept))
+        shutil.rmtree(self.state / "trees" / name, ignore_errors=True)
 
     def _changes(self, row: Row) -> Changes:
         if not exists(row):
@@ -277,35 +190,6 @@ class Workspaces:
 def opened(session: str) -> Busy:
     fix = f"leave the agent, or take it back with `wloop session close {session[:8]}`"
     return Busy("busy", f"you have that conversation open in tmux; {fix}")
-
-
-def exists(row: Row) -> bool:
-    return not row.removed_at and row.stage != VOID and os.path.isdir(row.path)
-
-
-def last_seen(row: Row) -> Changes:
-    """One that a turn has entered since may hold anything."""
-    if row.removed_at:
-        return Changes()
-    seen = row.seen or {"unreadable": True}
-    return Changes(**{name: value for name, value in seen.items() if name != "exists"})
-
-
-def source(row: Row) -> Checkout | None:
-    """What it was cloned from, with no credential."""
-    return Checkout(**row.source) if row.source else None
-
-
-def describe(changes: Changes) -> str:
-    if changes.unreadable:
-        return "files that could not be read"
-    counts = {"commit": changes.commits, "modified file": changes.modified}
-    counts["new file"] = changes.untracked
-    return ", ".join(count(n, noun) for noun, n in counts.items() if n)
-
-
-def _seen(row: Row, changes: Changes) -> dict[str, object]:
-    return {"exists": exists(row), **asdict(changes)}
 
 
 def _real(text: str) -> Path:

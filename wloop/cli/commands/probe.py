@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wloop.profile.intent import Intent
     from wloop.services.engine import Engine
     from wloop.turns.history import Turn
-    from wloop.workspaces.manager import Space
+    from wloop.workspaces.space import Space
 
 # An agent that can only read the file cannot work out its hash.
 TASK = (
@@ -116,6 +116,8 @@ def _scratch(engine: "Engine", unit: Unit) -> Iterator["Space"]:
 
 
 def _clear(engine: "Engine", unit: Unit) -> None:
+    from wloop.workspaces import removal
+
     for row in engine.workspaces.here(unit=str(unit)):
         for turn in engine.turns.latest(None, workspace=row.id):
             if engine.answers.waits(turn):
@@ -125,4 +127,4 @@ def _clear(engine: "Engine", unit: Unit) -> None:
             engine.sessions.close(turn.session, "wloop")
             if session := engine.sessions.newest(id=turn.session):
                 shutil.rmtree(session.home.parent, ignore_errors=True)
-        engine.workspaces.discard(row)
+        removal.discard(engine.workspaces, row)

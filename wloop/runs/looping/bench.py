@@ -22,7 +22,8 @@ from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import Stopped
 from wloop.turns.tools.assignment import MoreTools
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import Space, Workspaces
+from wloop.workspaces.manager import Workspaces
+from wloop.workspaces.space import Space
 from wloop.workspaces.trees import Trees
 
 

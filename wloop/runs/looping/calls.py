@@ -20,7 +20,7 @@ from wloop.turns.runner import converse
 from wloop.turns.setup import set_up
 from wloop.turns.tools.outputs import OutputKit
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import Space
+from wloop.workspaces.space import Space
 
 JUDGE = "judge"
 MAX_REASON = 4_000

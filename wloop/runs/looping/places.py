@@ -14,11 +14,12 @@ from wloop.runs.looping.ends import End
 from wloop.runs.rows import LOOP, StepRow
 from wloop.store.schema import turns
 from wloop.turns.processes.shell import exclude
+from wloop.workspaces import collecting
 from wloop.workspaces.entering import STEP, Entry, Placement
 from wloop.workspaces.git import environment, git
 from wloop.workspaces.in_place import in_place
-from wloop.workspaces.manager import Space
 from wloop.workspaces.repositories import results
+from wloop.workspaces.space import Space
 from wloop.workspaces.trees import cut_diff
 
 MAX_HANDED = 60_000
@@ -77,7 +78,7 @@ class Places:
             exclude(it.trees.disowned, it.around)
         said = [each.found.summary for each in self.parts.rounds.latest(row.run, row.step, 1)]
         message = next(filter(None, said), it.attempt.run.name)
-        result = self.parts.workspaces.collect(it.space, turn, message) or None
+        result = collecting.collect(self.parts.workspaces, it.space.id, turn, message) or None
         with it.attempt.claim.write():
             runs.store.update(turns, {"id": turn}, result=result)
             it.keep(result=result)

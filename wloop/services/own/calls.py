@@ -19,7 +19,7 @@ from wloop.watches import callers
 from wloop.watches.callers import WATCH_TOOLS
 from wloop.watches.tools import WatchTools
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import source
+from wloop.workspaces.rows import source
 
 OFFLINE = ("turn_end", "draft_withdraw", "task_post")
 """These work while the unit's service is down."""

@@ -21,7 +21,7 @@ from wloop.turns.placing import OWNER_NAME, Placer, Tell
 from wloop.turns.plan import Plan
 from wloop.turns.requests import Request
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import Space
+from wloop.workspaces.space import Space
 
 
 class InPlace(Placer):

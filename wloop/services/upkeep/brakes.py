@@ -14,7 +14,7 @@ from wloop.runs import triggers
 from wloop.store import schema
 from wloop.store.database import Store
 from wloop.turns.pauses import EVERYTHING, RULES, Pauses
-from wloop.workspaces.manager import VOID
+from wloop.workspaces.rows import VOID
 
 RESTORE = "restore"
 """The actor of a post that is found to have been sent after the backup, by whom nobody knows."""
