@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.daemon import Daemon
 from tests.support.pulls import CHANGE, REVIEW
-from wloop.server.web import MAX_BODY
+from wloop.server.provider_route import MAX_BODY
 from wloop.store.schema import pauses, sources
 from wloop.store.timers import Timers
 

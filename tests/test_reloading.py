@@ -4,15 +4,19 @@ import gc
 import queue
 import threading
 import weakref
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
+from wloop.api import Refused
 from wloop.profile.home import Home
 from wloop.profile.survey import Survey
 from wloop.server.engines import Engines
+from wloop.server.journal import Journal
 from wloop.server.loading import Loader
-from wloop.server.watching import saves
+from wloop.server.reloading import Reloader
+from wloop.server.saves import saves
+from wloop.services import engine as engine_module
 
 
 @pytest.fixture
@@ -49,7 +53,7 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
             assert declared.profile.defaults.refusal == "Not now"
             assert "audit" in declared.profile.intents
         assert declared.doubt == "there is a mistake in config.toml and gates.toml"
-        assert old().rules_of(first.profile.intents["audit"], "").doubt == declared.doubt
+        assert old().rulebook.of_intent(first.profile.intents["audit"], "").doubt == declared.doubt
         assert len(list((home.state / "owners").iterdir())) == 2
 
     wloop.write("config.toml", "turns.parallel = 3")
@@ -71,7 +75,7 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
 @pytest.mark.sqlite_only
 def test_saves_are_seen_however_the_files_are_laid_out(tmp_path, monkeypatch):
     # Only what the system tells of counts here, once the watch has been set up.
-    monkeypatch.setattr("wloop.server.watching.LOOK_EVERY", 10**9)
+    monkeypatch.setattr("wloop.server.saves.LOOK_EVERY", 10**9)
     place, dotfiles = tmp_path / "not/yet", tmp_path / "dotfiles"
     home = Home(place / "config.toml", place / "profile", place / "state")
     seen, known = queue.SimpleQueue(), Survey.of(home)
@@ -113,3 +117,26 @@ def test_saves_are_seen_however_the_files_are_laid_out(tmp_path, monkeypatch):
     assert Survey.of(home) == before
     (home.profile / "all").symlink_to(place)
     assert not any(it.is_relative_to(home.state) for it in Survey.of(home).directories)
+
+
+def test_a_save_is_loaded_once_the_store_is_back(wloop, home, monkeypatch):
+    loader, engines, published = Loader(home), Engines(), []
+    engines.replace(loader.load())
+    outage = [Refused("store", "the store failed")] * 2
+
+    def open_store(*arguments, real=engine_module.open_store):
+        if outage:
+            raise outage.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(engine_module, "open_store", open_store)
+    monkeypatch.setattr("wloop.server.reloading.RETRY_SECONDS", 0)
+    wloop.write("config.toml", "turns.parallel = 7")
+    with engines.current() as first, closing(Journal(first.store, lambda _: None)) as journal:
+        Reloader(loader, engines, journal, published.append).reload(lambda: None)
+
+    assert [len(problems) for problems in published] == [1, 0]
+    assert "could not be loaded" in published[0][0]
+    with engines.current() as engine:
+        assert (engine.declared.config.settings.turns.parallel, engine.rulebook.doubt()) == (7, "")
+    engines.close()

@@ -7,7 +7,7 @@ import pytest
 
 from tests.personas.test_rules import World
 from wloop.services.own import server
-from wloop.services.personas import plain_tools
+from wloop.services.watch_tools import plain_tools
 from wloop.store.clock import SkippingClock
 from wloop.watches.tools import MAX_PAGE
 

@@ -6,7 +6,7 @@ import pytest
 
 from wloop.api import Refused
 from wloop.automations.intake import Occurrence
-from wloop.services.personas import plain_tools
+from wloop.services.watch_tools import plain_tools
 from wloop.store.clock import SkippingClock
 from wloop.store.schema import activity
 from wloop.turns.tools.assignment import Duty

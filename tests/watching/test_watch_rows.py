@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 
 from wloop.api import Refused
 from wloop.board.watches import lines
-from wloop.server.events import event_routes
+from wloop.server.event_route import event_routes
 from wloop.services import agenda
 from wloop.store.clock import SkippingClock
 from wloop.store.schema import turns

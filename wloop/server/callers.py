@@ -13,6 +13,8 @@ from wloop.lang.text import one_line
 BODY_SECONDS = 30
 MAX_TEXT = 64_000
 STATUSES = {"not_utf8": 400, "bad_token": 401, "too_slow": 408, "too_large": 413}
+Trouble = Callable[[str, Refused], None]
+"""Hears of a webhook that was not stored, with the name of its provider or automation."""
 
 
 def routes(path: str, answer: Callable[[Request], Awaitable[Response]], method: str) -> list[Route]:
@@ -20,10 +22,15 @@ def routes(path: str, answer: Callable[[Request], Awaitable[Response]], method: 
     return [Route(prefix + path, answer, methods=[method]) for prefix in ("", "/{prefix:path}")]
 
 
-def token_of(request: Request) -> str:
+def bearer_of(request: Request) -> str | None:
     """A header of another scheme is meant for a proxy."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def token_of(request: Request) -> str:
+    token = bearer_of(request)
+    return request.query_params.get("token", "") if token is None else token
 
 
 async def body_of(request: Request, limit: int) -> bytes:

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,8 @@ from wloop.server.loading import Loaded, Loader
 from wloop.server.notifier import Notifier
 from wloop.server.presence import Presence
 from wloop.server.release_calls import Calls
+from wloop.server.reloading import Reloader
 from wloop.server.stopping import Signals, wind_down
-from wloop.server.watching import saves
 from wloop.services import notifications, releases
 from wloop.services.agenda import UPKEEP
 from wloop.services.daemon import REPORT
@@ -35,8 +36,6 @@ from wloop.store.timers import Timers
 
 if TYPE_CHECKING:
     from wloop.server.dispatcher import Dispatcher
-
-HOLDING = "no rule releases a draft while"
 
 
 def serve(
@@ -68,7 +67,6 @@ class _Daemon:
         parallel: int | None,
     ) -> None:
         self._store = store
-        self._loader = loader
         self._listener = listener
         self._url = premises.url_of(listener) if listener else ""
         self._signals = Signals()
@@ -78,15 +76,24 @@ class _Daemon:
         self._notifier = Notifier(self._engines.current, self._journal.note)
         self._listeners = Listeners(self._engines, self._journal)
         self._calls = Calls(self._engines, self._gate_failed)
-        self._problems: list[str] = []
+        self._reloader = Reloader(loader, self._engines, self._journal, self._publish)
         self._presence = Presence(self._engines, self._journal, parallel) if store.shared else None
 
     def run(self, loaded: Loaded, survey: Survey) -> int:
+        """Until a signal comes or a part fails. The result is the exit status."""
+        home = loaded.declared.home
+        dispatcher = self._begin(loaded)
+        # This frame lasts as long as the process, and must not keep the first profile alive.
+        del loaded
+        dead = self._wait(self._start_parts(dispatcher, home, survey))
+        self._stop(dispatcher, dead)
+        return 1 if dead else 0
+
+    def _begin(self, loaded: Loaded) -> "Dispatcher":
         notifications.begin(self._store)
         self._engines.replace(loaded)
         with self._engines.current() as engine:
             releases.stop_orphans(engine)
-        del engine
         dispatcher = self._dispatcher()
         with self._store.write():
             machine = this_machine(self._store)
@@ -94,16 +101,19 @@ class _Daemon:
                 self._url and f"listening on {self._url}",
                 machine and f"working as {label(self._store, machine)}",
             ]
-            note = ", ".join(filter(None, words))
-            self._store.log("daemon.started", _pid(), None, "daemon", note=note, address=self._url)
-        self._report(loaded.problems)
-        if doubt := loaded.declared.doubt:
-            self._journal.note("daemon.problem", _pid(), f"{HOLDING} {doubt}")
-        home = loaded.declared.home
-        del loaded
-        parts = [dispatcher.thread, _thread("watcher", lambda: self._follow(home, survey))]
-        if listener := self._listener:
-            server = _thread("server", lambda: self._answer(listener, lambda: dispatcher.healthy))
+            note, pid = ", ".join(filter(None, words)), str(os.getpid())
+            self._store.log("daemon.started", pid, None, "daemon", note=note, address=self._url)
+        self._reloader.announce(loaded)
+        return dispatcher
+
+    def _start_parts(
+        self, dispatcher: "Dispatcher", home: Home, survey: Survey
+    ) -> list[threading.Thread]:
+        follow = partial(self._reloader.follow, home, survey, self._listeners.restart)
+        parts = [dispatcher.thread, _thread("watcher", follow)]
+        if self._listener:
+            answer = partial(web.answer, self._listener, self._engines, self._calls, self._journal)
+            server = _thread("server", lambda: answer(lambda: dispatcher.healthy))
             parts += [self._notifier.thread, server]
         if self._presence:
             self._presence.healthy = lambda: dispatcher.beating
@@ -112,28 +122,35 @@ class _Daemon:
             self._listeners.want(True)
         for part in parts:
             part.start()
-        while not (self._signals.count or (dead := [it for it in parts if not it.is_alive()])):
+        return parts
+
+    def _wait(self, parts: list[threading.Thread]) -> str:
+        """The name of the part that has failed, or nothing after a signal."""
+        while not self._signals.count:
+            for part in parts:
+                if not part.is_alive():
+                    return part.name
             with suppress(Empty):
                 self._signals.arrived.get(timeout=1)
             _leave_removed_directory()
+        return ""
+
+    def _stop(self, dispatcher: "Dispatcher", dead: str) -> None:
+        def busy() -> bool:
+            return any(kind not in UPKEEP for kind, _ in dispatcher.working)
+
         dispatcher.stop()
         self._calls.close()
         self._listeners.want(False)
         if self._presence:
             self._presence.tell(stopping=True)
-        status = 0 if self._signals.count else 1
-
-        def busy() -> bool:
-            return any(kind not in UPKEEP for kind, _ in dispatcher.working)
-
-        if status:
-            self._journal.note("daemon.stopping", _pid(), f"its {dead[0].name} has failed")
+        if dead:
+            self._journal.note_own("daemon.stopping", f"its {dead} has failed")
         elif busy():
             note = "waiting for running work; a second signal waits less"
-            self._journal.note("daemon.stopping", _pid(), note)
-        wind_down(self._signals, busy, self._sending, None if status else self._drain())
+            self._journal.note_own("daemon.stopping", note)
+        wind_down(self._signals, busy, self._sending, None if dead else self._drain())
         self._close()
-        return status
 
     def _dispatcher(self) -> "Dispatcher":
         if self._presence:
@@ -155,55 +172,15 @@ class _Daemon:
         self._notifier.hear(event)
         self._show(event)
 
-    def _answer(self, listener: socket.socket, healthy: Callable[[], bool]) -> None:
-        def trouble(provider: str, error: Refused) -> None:
-            if told.get(provider) != str(error):
-                self._journal.note("webhook.failed", provider, str(error))
-            told[provider] = str(error)
-
-        told: dict[str, str] = {}
-        app = web.application(self._engines, self._calls, healthy, trouble, self._request_failed)
-        web.answer(listener, app)
-
-    def _request_failed(self, path: str, error: Exception) -> None:
-        self._journal.note("request.failed", path, explained(error), error)
-
     def _gate_failed(self, workflow: str, error: Exception) -> None:
         self._journal.note("release.failed", workflow, explained(error), error)
 
-    def _follow(self, home: Home, survey: Survey) -> None:
-        for _ in saves(home, survey):
-            try:
-                self._reload()
-            except Exception as error:
-                problem = f"the saved files could not be loaded: {error!r}"
-                with self._engines.current() as engine:
-                    engine.declared.doubt = problem
-                self._journal.note("daemon.trouble", "reloading", problem, error)
-                self._report([problem])
-
-    def _reload(self) -> None:
-        loaded = self._loader.load()
-        self._engines.replace(loaded)
-        self._listeners.restart()
-        self._report(loaded.problems)
-        count = len(loaded.problems)
-        note = f"{count or 'no'} problem{'' if count == 1 else 's'}"
-        if doubt := loaded.declared.doubt:
-            note += f"; {HOLDING} {doubt}"
-        self._journal.note("daemon.reloaded", _pid(), note)
-
-    def _report(self, problems: list[str]) -> None:
+    def _publish(self, problems: list[str]) -> None:
         if self._presence:
             self._presence.tell(problems=problems, url=self._url)
         else:
             with suppress(Refused):
                 Timers(self._store).set(REPORT, None, {"problems": problems, "url": self._url})
-        for problem in problems:
-            if problem not in self._problems:
-                self._journal.note("daemon.problem", _pid(), problem)
-        self._problems = problems
-        self._journal.stir()
 
     def _sending(self) -> bool:
         with suppress(Refused), self._engines.current() as engine:
@@ -216,7 +193,7 @@ class _Daemon:
         else:
             with suppress(Refused):
                 Timers(self._store).remove(REPORT)
-        self._journal.note("daemon.stopped", _pid(), "")
+        self._journal.note_own("daemon.stopped", "")
         self._notifier.close()
         self._journal.close()
         self._engines.close()
@@ -228,10 +205,6 @@ def _leave_removed_directory() -> None:
         Path.cwd()
     except FileNotFoundError:
         os.chdir("/")
-
-
-def _pid() -> str:
-    return str(os.getpid())
 
 
 def _thread(name: str, work: Callable[[], None]) -> threading.Thread:

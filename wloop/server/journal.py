@@ -1,5 +1,6 @@
 """The daemon's output: a line for each event, whichever process logged it."""
 
+import os
 import sys
 import threading
 import traceback
@@ -41,6 +42,10 @@ class Journal:
         except Refused as failure:
             self._unstored.append(f"wloop: {kind} {subject}: {note} (not logged: {failure})")
         self.stir()
+
+    def note_own(self, kind: str, note: str) -> None:
+        """Log an event whose subject is this process."""
+        self.note(kind, str(os.getpid()), note)
 
     def stir(self) -> None:
         self._stirred.set()

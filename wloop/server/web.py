@@ -7,32 +7,23 @@ from collections.abc import Callable
 import anyio
 import uvicorn
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from wloop.api import Refused
+from wloop.jobs.calls import explained
 from wloop.server.api.guard import Guard
-from wloop.server.callers import BODY_SECONDS, body_of, routes
+from wloop.server.callers import Trouble, routes
 from wloop.server.engines import Engines
-from wloop.server.events import event_routes
+from wloop.server.event_route import event_routes
+from wloop.server.journal import Journal
+from wloop.server.provider_route import provider_routes
 from wloop.server.release_calls import Calls
 from wloop.server.release_route import Pace, gate_routes
 from wloop.server.webhook_route import fire_routes
-from wloop.services import polls
 
-MAX_BODY = 25 * 1024 * 1024
 MAX_CONNECTIONS = 64
-REFUSALS = {
-    "bad_payload": (400, "the body cannot be read"),
-    "bad_signature": (401, "the signature is missing or wrong"),
-    "no_webhooks": (404, "no webhooks are set up here"),
-    "too_slow": (408, f"the body did not arrive in {BODY_SECONDS} seconds"),
-    "too_large": (413, f"the body is larger than {MAX_BODY // 1024**2} MB"),
-    "unavailable": (503, "it was not stored"),
-}
-"""Anyone may call, so nothing that a plugin or the store says is passed on."""
 NAMED = [
     f"/api/{route}".format(name)
     for route in ("automations/{}/start", "automations/{}/rule", "workflows/{}/start")
@@ -47,7 +38,25 @@ class _Server(uvicorn.Server):
         await anyio.sleep_forever()
 
 
-def answer(listener: socket.socket, app: Starlette) -> None:
+def answer(
+    listener: socket.socket,
+    engines: Engines,
+    calls: Calls,
+    journal: Journal,
+    healthy: Callable[[], bool],
+) -> None:
+    told: dict[str, str] = {}
+
+    def trouble(name: str, error: Refused) -> None:
+        """A sender may try again and again, so a fault that lasts is logged once."""
+        if told.get(name) != str(error):
+            journal.note("webhook.failed", name, str(error))
+        told[name] = str(error)
+
+    def failed(path: str, error: Exception) -> None:
+        journal.note("request.failed", path, explained(error), error)
+
+    app = application(engines, calls, healthy, trouble, failed)
     _Server(configured(listener, app)).run([listener])
 
 
@@ -69,7 +78,7 @@ def application(
     engines: Engines,
     calls: Calls,
     healthy: Callable[[], bool],
-    trouble: Callable[[str, Refused], None],
+    trouble: Trouble,
     failed: Callable[[str, Exception], None],
 ) -> Starlette:
     """`trouble` hears of a webhook that was not stored, and `failed` of a bug behind the guard."""
@@ -77,27 +86,6 @@ def application(
     async def healthz(_request: Request) -> Response:
         well = healthy()
         return JSONResponse({"state": "ok" if well else "down"}, 200 if well else 503)
-
-    def receive(provider: str, headers: dict[str, str], body: bytes) -> Response:
-        try:
-            with engines.current() as engine:
-                stored = polls.receive(engine, provider, headers, body)
-        except Refused as error:
-            if error.code not in REFUSALS:
-                trouble(provider, error)
-            return _refusal(error.code)
-        return JSONResponse({"state": "accepted" if stored else "ignored"}, 202 if stored else 200)
-
-    async def webhook(request: Request) -> Response:
-        provider = request.path_params["provider"]
-        with engines.current() as engine:
-            if provider not in engine.declared.registry.providers:
-                return _refusal("no_webhooks")
-        try:
-            body = await body_of(request, MAX_BODY)
-        except Refused as error:
-            return _refusal(error.code)
-        return await run_in_threadpool(receive, provider, dict(request.headers), body)
 
     guard = Guard(engines, failed)
     app = Starlette(
@@ -107,15 +95,9 @@ def application(
             *gate_routes(calls, Pace()),
             *(Route(path, guard, methods=["POST"]) for path in NAMED),
             *event_routes(engines),
-            *routes("/webhooks/{provider}", webhook, "POST"),
+            *provider_routes(engines, trouble),
         ]
     )
     # Last, so that the routes above neither meet the guard nor wait for it.
     app.router.default = guard
     return app
-
-
-def _refusal(code: str) -> Response:
-    code = code if code in REFUSALS else "unavailable"
-    status, message = REFUSALS[code]
-    return JSONResponse({"code": code, "message": message}, status)

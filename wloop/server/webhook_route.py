@@ -1,7 +1,6 @@
 """`POST /automations/NAME/fire`. The fire is committed before the answer."""
 
 import json
-from collections.abc import Callable
 from itertools import starmap
 
 from starlette.requests import Request
@@ -15,6 +14,7 @@ from wloop.jobs.calls import explained
 from wloop.profile.automations.automation import Automation, Webhook
 from wloop.server import callers
 from wloop.server.batches import Batches
+from wloop.server.callers import Trouble
 from wloop.server.engines import Engines
 from wloop.services import webhook_signatures as signatures
 from wloop.services import webhooks
@@ -23,7 +23,6 @@ from wloop.services.webhooks import Call, Receipt, TooMany
 STATUSES = callers.STATUSES | {"no_webhook": 404, "bad_signature": 401, "off": 409, "too_many": 429}
 RETRY_SECONDS = 60
 Unlocked = tuple[Automation, Webhook]
-Trouble = Callable[[str, Refused], None]
 
 
 def fire_routes(engines: Engines, trouble: Trouble) -> list[Route]:

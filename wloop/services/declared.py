@@ -36,6 +36,10 @@ class Declared:
         self.doubt = ""
         """Why no rule may release a draft, if the daemon runs on an older copy of a broken file."""
 
+    @property
+    def latest(self) -> "Declared":
+        return self.newer or self
+
     @cached_property
     def config(self) -> Config:
         config = load_config(self.home.config, self.registry)

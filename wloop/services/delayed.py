@@ -74,7 +74,7 @@ def _read_unless_halted(engine: "Engine", gate: Row) -> Reading | None:
     """If that cannot be, the window starts again."""
     unit = unit_named(gate.subject)
     try:
-        if doubt := engine.doubt():
+        if doubt := engine.rulebook.doubt():
             raise Refused("doubt", doubt)
         engine.pauses.check(f"unit:{unit}")
         reading = engine.providers.read(unit)
@@ -89,14 +89,16 @@ def _release(engine: "Engine", gate: Row, draft: Draft, reading: Reading) -> Non
     """The rules are asked again, since they, the unit and the turn's story may have changed."""
     kind, _, name = draft.proposer.partition(":")
     if kind == "automation":
-        rules, doubt = engine.rules_of_automation(name), ""
+        rules, doubt = engine.rulebook.of_automation(name), ""
     elif draft.turn:
         turn = engine.turns.get(draft.turn)
         intent = engine.declared.profile.intents.get(turn.intent or "")
-        rules = engine.rules_of(intent, engine.turns.workflow_behind(turn) if intent else "")
+        rules = engine.rulebook.of_intent(
+            intent, engine.turns.workflow_behind(turn) if intent else ""
+        )
         doubt = engine.runner.doubt(intent, turn) if intent else ""
     else:
-        rules, doubt = engine.rules_of(None, draft.proposer.removeprefix("workflow:")), ""
+        rules, doubt = engine.rulebook.of_intent(None, draft.proposer.removeprefix("workflow:")), ""
     verdict = rules.verdict(draft, reading, doubt)
     if verdict.mode not in RELEASING:
         verdict = Verdict("wait", note=verdict.note or "no rule releases it any more")

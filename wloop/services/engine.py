@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -21,10 +20,9 @@ from wloop.jobs.team import Team
 from wloop.outbox.decisions import Outbox
 from wloop.outbox.draft import LISTED, Draft
 from wloop.outbox.drafts import Drafts
-from wloop.outbox.rules import Rules
 from wloop.profile.intent import Intent
 from wloop.runs.rows import Runs
-from wloop.services.approval import tables_for, tables_of_automation
+from wloop.services.approval import Rulebook
 from wloop.services.declared import Declared
 from wloop.services.host import PluginHost
 from wloop.services.own.life import OwnTurns
@@ -38,7 +36,7 @@ from wloop.turns.crews import Crews
 from wloop.turns.execution import Executor
 from wloop.turns.history import Turn, Turns
 from wloop.turns.intake import Intakes
-from wloop.turns.pauses import Pauses, scopes_of
+from wloop.turns.pauses import Pauses
 from wloop.turns.placing import Placer
 from wloop.turns.planning import Planner
 from wloop.turns.processes.confinement import choose
@@ -96,6 +94,7 @@ class Engine:
                 read_watched=self._read_watched,
             )
             self.providers.on_read = self._on_read
+            self.rulebook = Rulebook(self)
             self.runs = Runs(self.store)
             self.intakes = Intakes(self.store, self.claims)
             self.settle()
@@ -136,7 +135,12 @@ class Engine:
     def runner(self) -> Runner:
         profile = self.declared.profile
         starter = Starter(
-            profile, self.providers, self.turns, self.sessions, self.rules_of, self.watch_tools
+            profile,
+            self.providers,
+            self.turns,
+            self.sessions,
+            self.rulebook.of_intent,
+            self.watch_tools,
         )
         executor = Executor(self.turns, self.crews, self.workspaces)
         briefs = Briefs(profile, Builder(starter, executor, self.placer, self.repositories))
@@ -173,7 +177,7 @@ class Engine:
     def watch_tools(
         self, duty: Duty, name: str, unit: str, others: Collection[str]
     ) -> dict[str, Tool]:
-        from wloop.services.personas import plain_tools
+        from wloop.services.watch_tools import plain_tools
 
         return plain_tools(self, duty, name, unit, others)
 
@@ -188,33 +192,9 @@ class Engine:
 
     def odd_one_out(self) -> str:
         """Why this machine may not act for the team by its files, or nothing."""
-        declared = self.declared.newer or self.declared
-        return Team.of(self.store).doubt(declared.fingerprint) if self.store.shared else ""
-
-    def doubt(self) -> str:
-        """Why no rule may release a draft, or nothing."""
-        return (self.declared.newer or self.declared).doubt or self.odd_one_out()
-
-    def rules_of_automation(self, name: str) -> Rules:
-        declared = self.declared.newer or self.declared
-        tables = tables_of_automation(declared, name)
-        doubt = self.doubt() or self.pauses.of_rules()
-        return Rules(tables, self.outbox, self.providers, doubt, self._halted)
-
-    def rules_of(self, intent: Intent | None, workflow: str) -> Rules:
-        """By the files as they were last saved, even for a turn that began before that."""
-        declared = self.declared.newer or self.declared
-        doubt = self.doubt() or self.pauses.of_rules()
-        if intent and declared is not self.declared:
-            doubt = doubt or (
-                "" if intent.name in declared.profile.intents else "its intent is gone"
-            )
-            intent = declared.profile.intents.get(intent.name, intent)
-        rules = Rules(tables_for(declared, intent, workflow), self.outbox, self.providers, doubt)
-        return replace(rules, halted=self._halted) if workflow else rules
-
-    def _halted(self, unit: Unit, reading: Reading) -> str:
-        return str(self.pauses.over(*scopes_of(unit, reading)) or self.runs.shunned(unit))
+        if not self.store.shared:
+            return ""
+        return Team.of(self.store).doubt(self.declared.latest.fingerprint)
 
     def _sweep(self, provider: str, units: Sequence[Unit]) -> AbstractContextManager[See]:
         return self.flows.sweeper.syncing(provider, units)

@@ -20,7 +20,7 @@ from wloop.runs.limits import Limits
 from wloop.runs.orders import Audience, Nobody, Order
 from wloop.runs.rows import OPEN, WORKFLOW
 from wloop.services import daemon
-from wloop.services.personas import WatchExtras
+from wloop.services.watch_tools import WatchExtras
 from wloop.store import schema
 from wloop.turns.job import Progress, Silence
 
@@ -51,7 +51,7 @@ class Firing:
             pauses=engine.pauses,
             limits=Limits(engine.store, engine.declared.config.settings.turns),
             waker=Waker(self.fires, engine.flows.parts, self.extras, engine.pauses),
-            rules_of=engine.rules_of_automation,
+            rules_of=engine.rulebook.of_automation,
             start_run=self._start_run,
         )
 

@@ -67,7 +67,7 @@ class Flows:
                 profile.templates,
                 engine.turns,
                 engine.drafts,
-                partial(engine.rules_of, None),
+                partial(engine.rulebook.of_intent, None),
             ),
             ItemSteps(
                 engine.providers,

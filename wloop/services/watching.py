@@ -62,8 +62,7 @@ class Watching:
     def _on_triggered(self, watch: Watch) -> None:
         from wloop.watches.waking import wake
 
-        declared = self._engine.declared
-        wake(self._engine.firing.intake, (declared.newer or declared).automations, watch)
+        wake(self._engine.firing.intake, self._engine.declared.latest.automations, watch)
 
     def add_mine(
         self,

@@ -16,7 +16,7 @@ from wloop.api import Refused
 from wloop.lang.masking import masked
 from wloop.server.api import inputs, origins
 from wloop.server.api.refusals import refusal
-from wloop.server.callers import body_of, for_a_stranger
+from wloop.server.callers import bearer_of, body_of, for_a_stranger
 from wloop.server.engines import Engines
 from wloop.services.access import Access, Visitor
 from wloop.services.engine import Engine
@@ -60,11 +60,9 @@ def cookie_name(engine: Engine) -> str:
 
 
 def visitor_of(request: Request, engine: Engine) -> Visitor | None:
-    """A header of another scheme is meant for a proxy."""
     access = Access(engine.store)
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return access.bearer(token.strip())
+    if (token := bearer_of(request)) is not None:
+        return access.bearer(token)
     cookie = request.cookies.get(cookie_name(engine))
     return access.browser(cookie, request.headers.get(KEY, "")) if cookie else None
 
