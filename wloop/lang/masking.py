@@ -17,17 +17,13 @@ _BY_SHAPE = re.compile(
     r"""|(?:(?<=[?&;]token=)|(?<=_token=)|(?<=password=))[^\s&"'<>\\]+"""
     rf"|{NAMED_TOKEN}[0-9a-f]{{48}}"
 )
-_known: tuple[str, ...] = ()
 _met: set[str] = set()
 
 
 def conceal(secret: str) -> str:
     """Mask it from now on. It is handed back as it came."""
-    global _known
-    if len(secret) >= SHORTEST and secret not in _known:
+    if len(secret) >= SHORTEST:
         _met.add(secret)
-        # Longest first, or one that is a part of another would leave the rest of that in view.
-        _known = tuple(sorted(_met.copy(), key=len, reverse=True))
     return secret
 
 
@@ -45,7 +41,8 @@ def conceal_url(url: str) -> None:
 
 
 def masked(text: str) -> str:
-    for secret in _known:
+    # Longest first, or one that is a part of another would leave the rest of that in view.
+    for secret in sorted(_met, key=len, reverse=True):
         text = text.replace(secret, MASK)
     return _BY_SHAPE.sub(MASK, text)
 
