@@ -5,7 +5,9 @@ import pytest
 from tests.machines.test_elsewhere import asks
 from tests.released.test_stores import KEPT, lay_down, tables_of
 from tests.support.teams import Team
+from wloop.services.access import OWNER
 from wloop.store import schema
+from wloop.store.named_tokens import NamedTokens
 
 ADDED_BY_0008 = ("wloop_machines", "wloop_workers", "wloop_named_tokens")
 
@@ -25,6 +27,30 @@ def test_a_backup_of_an_older_revision_is_upgraded_and_left_as_it_was(wloop, tmp
     assert (done["rows"]["turns"], file.read_bytes()) == (len(tables["wloop_turns"]), before)
     drafts = {it["id"]: it["state"] for it in wloop.json("outbox", "list", "--all")}
     assert {drafts[it] for it in done["drafts"]} == {"held"}
+
+
+@pytest.mark.both_stores
+def test_a_token_that_was_revoked_or_rotated_since_the_backup_stays_so(wloop, tmp_path):
+    def add(name):
+        return wloop.json("token", "add", name, "--role", "viewer")["token"]
+
+    old = {name: add(name) for name in ("ci", "gone", "kept")}
+    old_owner = wloop.json("token", "show")["token"]
+    wloop.run("store", "backup", file := tmp_path / "backup.db", code=0)
+    for name in ("ci", "gone"):
+        wloop.run("token", "revoke", name, code=0)
+    new_ci, new_owner = add("ci"), wloop.json("token", "show", "--rotate")["token"]
+
+    # The second has only what the first has left to go by.
+    for _ in range(2):
+        done = wloop.json("store", "restore", file, "--force")
+
+        assert done["tokens"] == ["ci", "kept"]
+        assert set(done["ended_tokens"]) == {"ci", "gone", OWNER}
+        assert wloop.json("token", "show")["token"] == new_owner != old_owner
+        with wloop.engine() as engine:
+            holder = NamedTokens(engine.store).holder
+            assert [it for it in (*old.values(), new_ci) if holder(it)] == [old["kept"], new_ci]
 
 
 def test_a_restore_waits_for_what_works_on_another_machine(wloop, database_url, tmp_path):

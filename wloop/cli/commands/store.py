@@ -55,6 +55,7 @@ def restore(
     drafts, fires = done.doubts.drafts, done.doubts.fires
     if as_json:
         about = {"rows": done.rows, "drafts": drafts, "fires": fires, "tokens": done.tokens}
+        about["ended_tokens"] = done.ended_tokens
         replaced = done.replaced and str(done.replaced)
         say_json({"id": str(file), "state": "restored", "replaced": replaced, **about})
         return
@@ -63,8 +64,10 @@ def restore(
         say(f"What the store held is now in {done.replaced}.")
     if drafts or fires:
         say(f"Drafts ({len(drafts)}) and fires ({len(fires)}) that were open now wait for you.")
+    if done.ended_tokens:
+        say(f"Revoked or rotated since the backup, and still so: {', '.join(done.ended_tokens)}")
     if done.tokens:
-        say(f"These tokens work, even if they were revoked later: {', '.join(done.tokens)}")
+        say(f"These tokens work; revoke any that should not: {', '.join(done.tokens)}")
     say("It is paused, since it does not know what was done after the backup. Next:")
     say("  wloop resume           lets turns start, but a person releases each draft and fire")
     say("  wloop resume --rules   once it has caught up, lets your rules release them again")

@@ -12,7 +12,7 @@ from wloop.services.declared import Declared
 from wloop.services.engine import Engine, open_store
 from wloop.services.upkeep.brakes import Doubts, apply_brakes
 from wloop.services.upkeep.quiet import expect_idle_home, expect_no_workers, settle_in
-from wloop.store import backups, schema
+from wloop.store import backups, revocations, schema
 from wloop.store.clock import Clock
 from wloop.store.database import Store
 from wloop.store.transfer import is_empty, transfer
@@ -24,7 +24,9 @@ class Restored:
     replaced: Path | None
     doubts: Doubts
     tokens: list[str]
-    """Those that open the API now, some of which may have been revoked since the backup."""
+    """The named ones that open the API now."""
+    ended_tokens: list[str]
+    """Those of the backup that the replaced store had revoked or rotated since."""
 
 
 def restore(declared: Declared, file: Path, actor: str, *, force: bool) -> Restored:
@@ -46,6 +48,7 @@ def restore(declared: Declared, file: Path, actor: str, *, force: bool) -> Resto
         event = {"kind": "store.restored", "subject": "store", "data": {"note": f"from {file}"}}
         number = max(last, staged.last_event()) + 1
         staged.insert(schema.events, id=number, at=clock.now(), actor=actor, **event)
+        ended = revocations.carry_over(store, staged, actor)
         doubts = apply_brakes(staged, declared.registry, actor)
         with store.write():
             expect_idle_home(state)
@@ -59,7 +62,7 @@ def restore(declared: Declared, file: Path, actor: str, *, force: bool) -> Resto
         for run in doubts.runs:
             with suppress(Refused):
                 engine.asked.stop(run, actor, kill=True)
-    return Restored(rows, kept if kept.exists() else None, doubts, sorted(tokens))
+    return Restored(rows, kept if kept.exists() else None, doubts, sorted(tokens), ended)
 
 
 def _open_or_set_aside(declared: Declared, kept: Path, force: bool) -> Store:
