@@ -36,6 +36,10 @@ def test_the_prompt_has_what_is_open_as_data(wloop, github, repo):
     pull.add_check("tests", "failure", log="FAILED test_a\n##[error]exit 1\ncleaning up\n")
     pull.add_check("lint", "success", log="All is well.")
     pull.add_status("deploy", "error")
+    pull.add_check("e2e", "cancelled", log="It hung.")
+    pull.add_check("coverage/patch", "failure", log="Not covered.")
+    pull.add_status("coverage/project", "failure")
+    wloop.configure({"plugins.github.ignore_checks": ["coverage/*"]})
 
     def prompt():
         wloop.json("address", pull.url)
@@ -51,10 +55,13 @@ def test_the_prompt_has_what_is_open_as_data(wloop, github, repo):
         "tests: failure",
         "FAILED test_a",
         "deploy: error",
+        "e2e: cancelled",
+        "It hung.",
     ]:
         assert f"\n| {line}\n" in text
     for absent in ("Settled long ago", "All is well", "cleaning up", "git merge", "x" * 5_000):
         assert absent not in text
+    assert "coverage/" not in text
 
     github.fail("GET", "/check-runs$", 403, times=None)
     assert "| The checks could not be read: GitHub answered 403" in prompt()

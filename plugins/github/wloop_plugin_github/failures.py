@@ -6,12 +6,12 @@ from typing import Any
 
 import httpx
 
+from wloop_plugin_github.ci import Results, trim_run, trim_status
 from wloop_plugin_github.client import HEADERS
 from wloop_plugin_github.connection import GitHub
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.reply import cut
 
-FAILED = ("failure", "timed_out", "startup_failure", "action_required", "error")
 MAX_LOGS = 5
 MAX_DOWNLOAD = 50_000_000
 KEPT_BYTES = 2_000_000
@@ -21,19 +21,20 @@ NOISE = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z
 
 
 def failures(github: GitHub, key: Key, head: str) -> Iterator[str]:
-    commit, logs = f"/repos/{key.repo}/commits/{head}", 0
-    for run in github.client.pages(f"{commit}/check-runs", "check_runs"):
-        if run["conclusion"] not in FAILED:
-            continue
-        lines = [f"{run['name']}: {run['conclusion']}", _said(run.get("output") or {})]
-        if (run.get("app") or {}).get("slug") == "github-actions" and (
-            logs := logs + 1
-        ) <= MAX_LOGS:
-            lines.append(excerpt(_log(github, f"/repos/{key.repo}/actions/jobs/{run['id']}/logs")))
+    """Those that the facts count as failing."""
+    commit, ignored = f"/repos/{key.repo}/commits/{head}", github.settings.ignore_checks
+    runs = {run["id"]: run for run in github.client.pages(f"{commit}/check-runs", "check_runs")}
+    logs = 0
+    for each in Results.of(list(map(trim_run, runs.values())), [], ignored).failing:
+        run = runs[each.id]
+        lines = [f"{each.name}: {each.outcome}", _said(run.get("output") or {})]
+        if (run.get("app") or {}).get("slug") == "github-actions" and logs < MAX_LOGS:
+            logs += 1
+            lines.append(excerpt(_log(github, f"/repos/{key.repo}/actions/jobs/{each.id}/logs")))
         yield "\n".join(filter(None, lines))
-    for status in github.client.pages(f"{commit}/status", "statuses"):
-        if status["state"] in FAILED:
-            yield f"{status['context']}: {status['state']}\n{status.get('description') or ''}"
+    statuses = github.client.pages(f"{commit}/status", "statuses")
+    for each in Results.of([], list(map(trim_status, statuses)), ignored).failing:
+        yield f"{each.name}: {each.outcome}\n{each.summary}"
 
 
 def excerpt(log: str) -> str:
