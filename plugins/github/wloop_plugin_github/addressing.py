@@ -7,11 +7,11 @@ from wloop_plugin_github import marks
 from wloop_plugin_github.client import Client
 from wloop_plugin_github.connection import connect
 from wloop_plugin_github.failures import failures
-from wloop_plugin_github.gh.threads import threads
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.outgoing import base_head
 from wloop_plugin_github.pulls import login_in
-from wloop_plugin_github.reply import conversation, cut
+from wloop_plugin_github.threads import conversation, threads
+from wloop_plugin_github.words import cut
 
 BUDGETS = {"threads": 40_000, "reviews": 15_000, "checks": 35_000}
 MAX_COMMENT = 4_000

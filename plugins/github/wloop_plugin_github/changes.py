@@ -42,15 +42,18 @@ class Change:
 
 
 class Changes:
-    """The diff from where the pull request left its base to its head, as GitHub shows it."""
+    """The diff from where the pull request left its base to its head, as GitHub shows it.
 
-    def __init__(self, host: Host, checkout: Checkout) -> None:
+    With `start`, it is the diff from that commit, which the head need not descend from.
+    """
+
+    def __init__(self, host: Host, checkout: Checkout, start: str = "") -> None:
         self._host = host
         self._checkout = checkout
         self.head = checkout.head
         # A review's findings come file by file.
         self.lines = lru_cache(maxsize=1)(self._lines)
-        self.base = self._git("merge-base", checkout.base, checkout.head).strip()
+        self.base = start or self._git("merge-base", checkout.base, checkout.head).strip()
         self.files = {change.path: change for change in self._read()}
 
     @property

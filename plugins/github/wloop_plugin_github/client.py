@@ -52,13 +52,13 @@ class Client:
         self, path: str, *, accept: str = HEADERS["Accept"], moved: bool = True
     ) -> httpx.Response:
         """GET a path, or a full URL that GitHub gave. With `moved`, follow a renamed repository."""
-        url = self._settings.api + path if path.startswith("/") else path
-        return self._read(self._http.build_request("GET", url, headers={"Accept": accept}), moved)
+        request = self._http.build_request("GET", self._url(path), headers={"Accept": accept})
+        return self._read(request, moved)
 
     def changed(self, path: str, etag: str) -> tuple[str, Any] | None:
         """Its ETag and its JSON, or None, which costs no quota, if it still has this ETag."""
         headers = {"If-None-Match": etag} if etag else {}
-        request = self._http.build_request("GET", self._settings.api + path, headers=headers)
+        request = self._http.build_request("GET", self._url(path), headers=headers)
         response = self._read(request, moved=True)
         if response.status_code == 304:
             return None
@@ -104,7 +104,7 @@ class Client:
     def post(self, path: str, body: object) -> Any:
         """Write once. Only `Rejected` means that the request is known to be over."""
         try:
-            request = self._http.build_request("POST", self._settings.api + path, json=body)
+            request = self._http.build_request("POST", self._url(path), json=body)
             with self._limits.write():
                 response = self._send(request, follow=(307, 308))
         except httpx.HTTPError as error:
@@ -117,6 +117,9 @@ class Client:
             kind = Refused if response.is_server_error or response.status_code == 408 else Rejected
             raise kind(*_complaint(response))
         return _json(response)
+
+    def _url(self, path: str) -> str:
+        return self._settings.api + path if path.startswith("/") else path
 
     def _read(self, request: httpx.Request, moved: bool) -> httpx.Response:
         for pause in (*READ_PAUSES, 0):

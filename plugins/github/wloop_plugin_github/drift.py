@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from wloop.api import Checkout, Host, Part, Refused
-from wloop_plugin_github.changes import Change, changes_of
-from wloop_plugin_github.since import Between
+from wloop_plugin_github.changes import Change, Changes, changes_of
 
 MAX_COMMITS = 20
 MAX_FILES = 30
@@ -37,7 +36,7 @@ def between(host: Host, checkout: Checkout, old: str) -> Iterator[Part]:
     yield from _commits(host, checkout, old)
     both = [*now.files.values(), *changes_of(host, replace(checkout, head=old)).files.values()]
     touched = {path for change in both for path in (change.path, change.old_path)}
-    changed = Between(host, checkout, old).files.values()
+    changed = Changes(host, checkout, old).files.values()
     ours = [it for it in changed if touched & {it.path, it.old_path}]
     yield from _files(ours)
     if others := len(changed) - len(ours):

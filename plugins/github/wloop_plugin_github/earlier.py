@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from wloop_plugin_github.client import Client
-from wloop_plugin_github.gh.threads import threads
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.pulls import login_in
+from wloop_plugin_github.threads import threads
 
 BUDGET = 40_000
 MAX_COMMENT = 2_000
@@ -26,7 +26,7 @@ def earlier_reviews(client: Client, key: Key) -> Earlier:
     viewer = client.get("/user")["login"]
 
     def own(part: str) -> list[dict[str, Any]]:
-        listed = client.pages(f"/repos/{key.repo}/pulls/{key.number}/{part}")
+        listed = client.pages(f"{key.path}/{part}")
         return [each for each in listed if login_in(each) == viewer]
 
     submitted = {review["id"]: review for review in own("reviews") if review["state"] != "PENDING"}

@@ -18,6 +18,7 @@ Association = Literal[
     "MANNEQUIN",
     "NONE",
 ]
+INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 Checks = Literal["", "success", "failure", "pending", "error", "expected"]
 ReviewState = Literal["", "APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"]
 State = Literal["OPEN", "CLOSED", "MERGED"]

@@ -10,7 +10,7 @@ from wloop_plugin_github.ci import Results, trim_run, trim_status
 from wloop_plugin_github.client import HEADERS
 from wloop_plugin_github.connection import GitHub
 from wloop_plugin_github.keys import Key
-from wloop_plugin_github.reply import cut
+from wloop_plugin_github.words import cut
 
 MAX_LOGS = 5
 MAX_DOWNLOAD = 50_000_000

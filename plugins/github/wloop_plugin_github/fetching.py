@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 from wloop.api import Host, Refused, Unit
-from wloop_plugin_github import marks, serials
+from wloop_plugin_github import marks, serials, threads
 from wloop_plugin_github.cache import Cache
 from wloop_plugin_github.ci import Results, trim_run, trim_status
-from wloop_plugin_github.client import MAX_PAGES, Client
+from wloop_plugin_github.client import Client
 from wloop_plugin_github.history import History
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.polling import ASKED
@@ -24,17 +24,6 @@ RESOLVED_FOR = timedelta(minutes=30)
 """Resolving a thread changes no ETag, so even an idle pull request is asked now and then."""
 MAX_REMARK = 8_001
 """One more than a listener is told of, so that it can say that the text was cut."""
-THREADS = """
-query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) {
-    pullRequest(number: $number) {
-      reviewThreads(first: 100, after: $after) {
-        pageInfo { hasNextPage endCursor }
-        nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
-      }
-    }
-  }
-}"""
 
 
 def fetch(
@@ -98,28 +87,15 @@ def _talk(cache: Cache, client: Client, key: Key, pull: Pull, syncing: bool) -> 
         return Talk(comments)
     version = f"{pull.updated_at} {pull.head.sha} {len(inline)} {inline[-1].id}"
     try:
-        resolved = cache.queried("resolved", version, RESOLVED_FOR, lambda: _resolved(client, key))
+        resolved = cache.queried(
+            "resolved", version, RESOLVED_FOR, lambda: threads.resolved(client, key)
+        )
     except Refused:
         if syncing:
             raise
         # A review needs no GraphQL, and no rule can read a fact that depends on it.
         resolved = cache.last("resolved", [])
     return Talk(comments, inline, frozenset(resolved))
-
-
-def _resolved(client: Client, key: Key) -> list[int]:
-    """The comments that opened the threads that are resolved. REST has the rest of each."""
-    found, after = [], None
-    for _ in range(MAX_PAGES):
-        data = client.query(THREADS, owner=key.owner, name=key.name, number=key.number, after=after)
-        page = data["repository"]["pullRequest"]["reviewThreads"]
-        for thread in page["nodes"]:
-            if thread["isResolved"]:
-                found += [int(first["fullDatabaseId"]) for first in thread["comments"]["nodes"]]
-        if not page["pageInfo"]["hasNextPage"]:
-            return found
-        after = page["pageInfo"]["endCursor"]
-    raise Refused("too_many", f"{key} has more than {MAX_PAGES} pages of threads")
 
 
 def _local(host: Host, key: str) -> Local:

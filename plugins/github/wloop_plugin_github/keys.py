@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from wloop.api import Refused
-from wloop_plugin_github.settings import Settings
+from wloop_plugin_github.settings import REPO, Settings
 
-REPO = r"([a-z0-9][a-z0-9_-]{0,99})/((?!\.\.?[/#])[a-z0-9_.-]{1,100})"
 NUMBER = r"([1-9][0-9]{0,8})"
 FLAGS = re.ASCII | re.IGNORECASE
 

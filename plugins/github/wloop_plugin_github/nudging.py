@@ -1,8 +1,9 @@
 """Whom a pull request waits on, and what a nudge turn is told about that."""
 
 from wloop.api import Refused, TurnContext
-from wloop_plugin_github.facts import Nudge, PullFacts
-from wloop_plugin_github.situation import Situation, span
+from wloop_plugin_github.facts import INSIDERS, Nudge, PullFacts
+from wloop_plugin_github.situation import Situation
+from wloop_plugin_github.words import span
 
 
 def nudge_of(it: Situation) -> Nudge:
@@ -35,7 +36,7 @@ def prepare(turn: TurnContext) -> dict[str, bool | str | list[str]]:
     assert isinstance(facts, PullFacts)
     if facts.nudge.refusal:
         raise Refused("no_nudge", f"{facts.slug} cannot be nudged: {facts.nudge.refusal}")
-    outsider = facts.association not in ("OWNER", "MEMBER", "COLLABORATOR")
+    outsider = facts.association not in INSIDERS
     return {
         "situation": facts.nudge.why,
         "waits_on_maintainers": facts.mine and outsider,

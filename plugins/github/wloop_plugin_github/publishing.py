@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from wloop.api import Checkout, Post, Posted, Refused, Rejected
 from wloop_plugin_github.comment import Comment
-from wloop_plugin_github.gh.threads import threads
 from wloop_plugin_github.keys import Key
 from wloop_plugin_github.push import Push
 from wloop_plugin_github.reply import Reply, Resolve
 from wloop_plugin_github.review import Review, marker
+from wloop_plugin_github.threads import threads
 
 if TYPE_CHECKING:
     from wloop_plugin_github.connection import GitHub
@@ -48,9 +48,9 @@ class Publishing:
             raise
 
     def _resolve(self, resolve: Resolve) -> Posted:
-        # Not `query`, which tries again. An Enterprise server has GraphQL beside /v3.
-        path = "/../graphql" if self._github.settings.api.endswith("/v3") else "/graphql"
-        answer = self._write(path, {"query": RESOLVE, "variables": {"id": resolve.thread.id}})
+        body = {"query": RESOLVE, "variables": {"id": resolve.thread.id}}
+        # Not `Client.query`, which tries again.
+        answer = self._write(self._github.settings.graphql, body)
         if errors := answer.get("errors"):
             raise Rejected("github", f"GitHub did not resolve it: {errors[0].get('message')}")
         return Posted(id=resolve.thread.id)

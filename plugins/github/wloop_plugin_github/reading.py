@@ -107,9 +107,7 @@ class Snapshot:
     def _facts(self, it: Situation, waits_on_user: bool) -> PullFacts:
         key, pull, settings, local = self.key, self.pull, it.settings, self.local
         last, decision = self._own_reviews()
-        mine, ended = self._is_viewer(pull.author), pull.status != "OPEN"
         touched = it.touched_at
-        requested = [user.login for user in pull.requested_reviewers or ()]
         # Validating would build the model's schema each time that the plugin declares its samples.
         return PullFacts.model_construct(
             slug=str(key),
@@ -119,9 +117,9 @@ class Snapshot:
             visibility=_visibility(pull),
             author=pull.author,
             association=_one_of(Association, pull.author_association, "NONE"),
-            mine=mine,
+            mine=it.is_me(pull.author),
             state=pull.status,
-            ended=ended,
+            ended=it.ended,
             base=pull.base.ref,
             head=pull.head.sha,
             changed_files=pull.changed_files,
@@ -129,7 +127,7 @@ class Snapshot:
             draft=pull.draft,
             labels=[label.name for label in pull.labels],
             requested_teams=[f"{key.owner}-{team.slug}" for team in pull.requested_teams or ()],
-            review_requested_me=any(map(self._is_viewer, requested)),
+            review_requested_me=it.asks_me,
             last_review=LastReview.model_construct(
                 exists=last is not None,
                 verdict=_one_of(ReviewState, last and last.state, ""),

@@ -1,13 +1,12 @@
 """A reply in one of a pull request's review threads, and the resolving of one."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from wloop.api import Part, Payload, Proposal, Refused, TurnContext
 from wloop_plugin_github.comment import Comment
 from wloop_plugin_github.keys import Key
-from wloop_plugin_github.pulls import login_in
 
 MAX_QUOTED = 2_000
 
@@ -45,49 +44,35 @@ class ProposedReply(Proposal, frozen=True, defer_build=True):
     body: Annotated[str, Field(description="The reply, in GitHub's Markdown.")]
 
     def settle(self, turn: TurnContext) -> Reply:
-        return Reply(thread=_settled(_find(turn, self.thread)), body=self.body)
+        thread, _ = _find(turn, self.thread)
+        return Reply(thread=thread, body=self.body)
 
 
 class ProposedResolve(Proposal, frozen=True, defer_build=True):
     thread: ThreadId
 
     def settle(self, turn: TurnContext) -> Resolve:
-        found = _find(turn, self.thread)
-        if found["isResolved"]:
+        thread, resolved = _find(turn, self.thread)
+        if resolved:
             raise Refused("invalid", "thread: it is resolved already")
-        return Resolve(thread=_settled(found))
+        return Resolve(thread=thread)
 
 
-def conversation(thread: dict[str, Any], most: int) -> str:
-    """Its first comment and its last few, each cut to so many characters."""
-    said = [f"{login_in(it, 'author')}: {cut(it['body'], most)}" for it in thread["comments"]]
-    if len(said) > 5:
-        said[1:-3] = [f"[{len(said) - 4} comments are left out]"]
-    return "\n\n".join(said)
-
-
-def cut(text: str, most: int) -> str:
-    more = len(text) - most
-    return f"{text[:most]} [and {more:,} more characters]" if more > 0 else text
-
-
-def _find(turn: TurnContext, thread_id: str) -> dict[str, Any]:
+def _find(turn: TurnContext, thread_id: str) -> tuple[Thread, bool]:
+    """The thread, and whether it is resolved."""
     # Declaring a delivery must not import the HTTP client.
     from wloop_plugin_github.connection import connect
-    from wloop_plugin_github.gh.threads import threads
+    from wloop_plugin_github.threads import conversation, threads
 
     for thread in threads(connect(turn.host).client, Key.of(turn.unit.key)):
         if thread["id"] == thread_id and thread["comments"]:
-            return thread
+            found = Thread(
+                id=thread_id,
+                first_comment=int(thread["comments"][0]["fullDatabaseId"]),
+                path=thread["path"],
+                line=thread["line"] or 0,
+                said=conversation(thread, MAX_QUOTED),
+            )
+            return found, thread["isResolved"]
     hint = "`gh pr view --comments` shows their ids"
     raise Refused("invalid", f"thread: {turn.unit.key} has no thread {thread_id[:100]!r}; {hint}")
-
-
-def _settled(thread: dict[str, Any]) -> Thread:
-    return Thread(
-        id=thread["id"],
-        first_comment=int(thread["comments"][0]["fullDatabaseId"]),
-        path=thread["path"],
-        line=thread["line"] or 0,
-        said=conversation(thread, MAX_QUOTED),
-    )

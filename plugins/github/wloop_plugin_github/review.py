@@ -129,9 +129,8 @@ class Review(Payload, frozen=True):
     def _github_will_take_it(self) -> Self:
         texts = {f"finding {finding.number}": finding.body for finding in self.findings}
         faults = [f"{name} is empty" for name, text in texts.items() if not text.strip()]
-        texts["the body, with the findings outside the diff and wloop's receipt,"] = self.request(
-            "0" * 32
-        )["body"]
+        sent = self.request("0" * 32)["body"]
+        texts["the body, with the findings outside the diff and wloop's receipt,"] = sent
         faults += [
             f"{name} has {len(text):,} characters, and GitHub takes {MAX_BODY:,}; shorten it"
             for name, text in texts.items()

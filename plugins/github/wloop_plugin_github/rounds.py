@@ -8,11 +8,18 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from wloop_plugin_github.facts import NEVER, Addressed, AddressRound, FirstRound, ReviewRound
+from wloop_plugin_github.facts import (
+    INSIDERS,
+    NEVER,
+    Addressed,
+    AddressRound,
+    FirstRound,
+    ReviewRound,
+)
 from wloop_plugin_github.settings import person
-from wloop_plugin_github.situation import Situation, named
+from wloop_plugin_github.situation import Situation
+from wloop_plugin_github.words import named
 
-INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 CONFLICT_LASTS = timedelta(minutes=10)
 """Its author may be about to resolve it."""
 

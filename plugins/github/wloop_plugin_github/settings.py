@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 TERM = r"([0-9]{1,6}(?:\.[0-9]+)?) *([smhd]) *"
-REPO = r"([a-z0-9][a-z0-9_-]{0,99})/((?!\.\.?$)[a-z0-9_.-]{1,100})"
+REPO = r"([a-z0-9][a-z0-9_-]{0,99})/((?!\.\.?(?:[/#]|$))[a-z0-9_.-]{1,100})"
 
 
 def _address(*other_schemes: str) -> AfterValidator:

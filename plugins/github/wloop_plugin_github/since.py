@@ -9,20 +9,11 @@ from wloop.api import Checkout, Host
 from wloop_plugin_github.changes import Change, Changes, changes_of
 
 
-class Between(Changes):
-    """The diff of two commits, neither of which has to descend from the other."""
-
-    def __init__(self, host: Host, checkout: Checkout, start: str) -> None:
-        self._host, self._checkout = host, checkout
-        self.base, self.head = start, checkout.head
-        self.files = {change.path: change for change in self._read()}
-
-
 def diffs_since(host: Host, checkout: Checkout, previous: str) -> dict[str, str]:
     """The text to show for each path that has changed."""
     now, then = changes_of(host, checkout), changes_of(host, replace(checkout, head=previous))
     names = host.git(checkout, "diff", "--name-only", "--no-renames", "-z", then.base, now.base)
-    plain = Between(host, checkout, previous).files.values()
+    plain = Changes(host, checkout, previous).files.values()
     mixed = set(names.split("\0"))
     # The base's edits follow a file to its new name.
     for change in [*then.files.values(), *now.files.values(), *plain]:

@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from wloop.api import Standing, weekday_time
-from wloop_plugin_github.situation import Situation, counted, named, span
+from wloop_plugin_github.situation import Situation
+from wloop_plugin_github.words import counted, named, span
 
 
 def standing_of(it: Situation) -> Standing:
