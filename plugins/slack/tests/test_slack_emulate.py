@@ -72,9 +72,11 @@ def test_read_post_verify_react_edit_and_status(wloop, emulate):
 
     with wloop.engine() as engine:
         slack = Slack(engine.host_of("slack"))
-        channels = slack.client.pages("conversations.list", "channels")
+        channels = slack.directory.client.pages("conversations.list", "channels")
         (eng,) = [each["id"] for each in channels if each["name"] == "eng"]
-        root = slack.client.call("chat.postMessage", channel=eng, text="Can you look?")["ts"]
+        root = slack.directory.client.call("chat.postMessage", channel=eng, text="Can you look?")[
+            "ts"
+        ]
         key = f"{status['team_id']}/{eng}/{root}"
 
         def send(delivery, payload, receipt):

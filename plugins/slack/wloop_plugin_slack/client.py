@@ -58,7 +58,7 @@ class Client:
         `unreachable` (it may have had one).
         """
         if (until := self._waits.get(method)) and until > self._now():
-            raise _throttled(method, until)
+            raise throttled(method, until)
         self.calls[method] += 1
         try:
             response = self._web.api_call(method, params=arguments)
@@ -88,7 +88,7 @@ class Client:
             seconds = _headers(response).get("retry-after", "")
             wait = timedelta(seconds=min(int(seconds), 3600) if seconds.isdecimal() else 60)
             self._waits[method] = self._now() + wait
-            return _throttled(method, self._waits[method])
+            return throttled(method, self._waits[method])
         if status == 200 and isinstance(response.data, dict) and "ok" in response.data:
             return SlackSaidNo(method, response.data)
         return Refused("unreachable", f"Slack answered {method} with status {status}")
@@ -98,5 +98,5 @@ def _headers(response: Any) -> dict[str, str]:
     return {name.lower(): str(value) for name, value in response.headers.items()}
 
 
-def _throttled(method: str, until: datetime) -> Throttled:
+def throttled(method: str, until: datetime) -> Throttled:
     return Throttled(f"Slack's rate limit holds {method} until {until.astimezone():%X}", until)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from threading import Event
 from urllib.parse import urlsplit
 
-from wloop.api import Check, Host, Part, Post, Posted, Reading, Refused
+from wloop.api import Check, Host, Part, Post, Posted, Reading
 from wloop_plugin_slack import account, locating, publishing, threads
 from wloop_plugin_slack.client import Client
 from wloop_plugin_slack.credentials import find_token, source_of
@@ -24,24 +24,11 @@ class Slack:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.settings = host.config(Settings)
-        self._client: Client | None = None
-        self._directory: Directory | None = None
         self._poll: Poll | None = None
 
-    @property
-    def client(self) -> Client:
-        if self._client is None:
-            if not (token := find_token(self.host, self.settings, "SLACK_TOKEN")):
-                raise Refused("no_token", "there is no Slack token; run: wloop slack login")
-            self._client = Client(self.settings.api_url, token, self.host.now)
-        return self._client
-
-    @property
+    @cached_property
     def directory(self) -> Directory:
-        client = self.client
-        if self._directory is None or self._directory.client is not client:
-            self._directory = Directory(self.host, client)
-        return self._directory
+        return Directory(self.host, account.user_client(self.host, self.settings))
 
     def locate(self, address: str) -> str:
         conversation, ts = locating.message_at(address)

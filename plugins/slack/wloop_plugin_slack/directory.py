@@ -20,6 +20,11 @@ class Identity(BaseModel, frozen=True):
     user_id: str
     url: str
 
+    def link(self, conversation: str, ts: str, root: str = "") -> str:
+        """A message's permalink. `root` is the ts of the thread that it is in."""
+        url = f"{self.url.rstrip('/')}/archives/{conversation}/p{ts.replace('.', '')}"
+        return url if root in ("", ts) else f"{url}?thread_ts={root}&cid={conversation}"
+
 
 class Conversation(BaseModel, frozen=True):
     id: str

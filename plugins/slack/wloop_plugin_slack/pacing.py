@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from wloop.api import Host, Refused, Throttled
-from wloop_plugin_slack.client import Client
+from wloop_plugin_slack.client import Client, throttled
 from wloop_plugin_slack.watching import Watch
 
 HISTORY, REPLIES, SEARCH = "conversations.history", "conversations.replies", "search.messages"
@@ -67,9 +67,7 @@ class Pace:
         now, watch = self._host.now().timestamp(), self._watch
         for method in methods:
             if now < (until := watch.waits.get(method, 0)) <= now + 3600:
-                at = datetime.fromtimestamp(until, UTC)
-                message = f"Slack's rate limit holds {method} until {at.astimezone():%X}"
-                self.throttled = Throttled(message, at)
+                self.throttled = throttled(method, datetime.fromtimestamp(until, UTC))
                 return False
             lately = [at for at in watch.calls.get(method, ()) if now - 60 < at <= now]
             watch.calls[method] = lately

@@ -1,6 +1,7 @@
 """Posts what is approved, and finds it again by its receipt."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wloop.api import Payload, Post, Posted, Refused, Rejected, Throttled
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from wloop_plugin_slack.connection import Slack
 
 # After an error with one of these in its name, some of the call may have been carried out.
+# "None" is an answer that names no error.
 UNSURE = ("internal_error", "fatal_error", "unknown_error", "unavailable", "timeout", "None")
 NO_METADATA = "metadata_refused"
 
@@ -120,9 +122,10 @@ class Publishing:
     def _messages(self, key: str) -> Iterator[Json]:
         """All that are where a post on this unit can have landed, which may be past its end."""
         _, channel, ts = key.split("/")
+        replies = partial(threads.replies, self._directory, channel)
         if not self._directory.conversation(channel).direct:
             try:
-                yield from self._replies(channel, ts)
+                yield from replies(ts)
             except SlackSaidNo as no:
                 # A reply to a message that is gone can land in the channel itself.
                 if no.error != "thread_not_found":
@@ -131,20 +134,12 @@ class Publishing:
             return
         for message in stretches.since(self._directory, channel, ts):
             threaded = message.get("reply_count")
-            yield from self._replies(channel, message["ts"]) if threaded else [message]
-
-    def _replies(self, channel: str, ts: str) -> Iterator[Json]:
-        return self._directory.client.pages(
-            "conversations.replies", "messages", channel=channel, ts=ts, include_all_metadata="true"
-        )
+            yield from replies(message["ts"]) if threaded else [message]
 
     def _posted(self, post: Post, message: Json) -> Posted:
         """The link is not asked for, so that no call can fail once the post exists."""
         channel, ts = post.key.split("/")[1], message["ts"]
-        url = f"{self._me.url}archives/{channel}/p{ts.replace('.', '')}"
-        if (root := message.get("thread_ts", ts)) != ts:
-            url += f"?thread_ts={root}&cid={channel}"
-        return Posted(id=ts, url=url)
+        return Posted(id=ts, url=self._me.link(channel, ts, message.get("thread_ts", "")))
 
 
 def publish(slack: "Slack", post: Post) -> Posted:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from hashlib import sha256
 
-from wloop.api import Event, Host, Item, Reading, Standing, Unit, weekday_time
+from wloop.api import Event, Host, Reading, Standing, Unit, weekday_time
 from wloop_plugin_slack.directory import Identity, tidy
 from wloop_plugin_slack.facts import ThreadFacts
 from wloop_plugin_slack.messages import Said, time_of
@@ -54,7 +54,9 @@ def reading_of(host: Host, thread: Thread, me: Identity, news_from: str = "") ->
         items_unowned=len(unowned),
         items_unowned_age_days=weekday_time(min(unowned), host.now()).days if unowned else 0,
         ended=bool(end),
-        fingerprint=_digest(thread.key, basis, [_version(each) for each in items]),
+        fingerprint=_digest(
+            thread.key, basis, [(each.id, each.updated_at.isoformat()) for each in items]
+        ),
     )
     line = " ".join(plain(first.text, thread.names).split()) if first else ""
     title = line if len(line) <= MAX_TITLE else f"{line[: MAX_TITLE - 1]}…"
@@ -62,7 +64,7 @@ def reading_of(host: Host, thread: Thread, me: Identity, news_from: str = "") ->
     return Reading(
         title=title or short,
         basis=basis,
-        url=f"{me.url.rstrip('/')}/archives/{where.id}/p{thread.ts.replace('.', '')}",
+        url=me.link(where.id, thread.ts),
         facts=facts,
         contents=transcript(entries(thread, user)),
         ref=f"{short} {thread.ts}",
@@ -183,10 +185,6 @@ def _live(host: Host, holder: Unit) -> bool:
     """Reading a task reads the units that it holds, so this goes by the task's last sync."""
     category = host.last_facts(holder).get("category") if holder.provider == "task" else None
     return category not in (None, "done", "dropped", "deferred")
-
-
-def _version(item: Item) -> tuple[str, str]:
-    return item.id, item.updated_at.isoformat()
 
 
 def _digest(*parts: object) -> str:

@@ -1,5 +1,6 @@
 """Fetches a thread whole, and keeps the last copy of it."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -78,9 +79,9 @@ def fetch(directory: Directory, key: str, now: datetime) -> Thread:
         found = stretches.split(since, me)[0]
         later = since[len(found) :]
         for root in [each for each in found if each.get("reply_count")]:
-            found += _replies(directory, where, root["ts"])
+            found += _thread_at(directory, where, root["ts"])
     else:
-        found = _replies(directory, where, ts)
+        found = _thread_at(directory, where, ts)
     # Each page of replies begins with the first message again.
     once = {each["ts"]: each for each in found if spoken(each)}
     messages = [said(once[each]) for each in sorted(once)]
@@ -98,9 +99,14 @@ def fetch(directory: Directory, key: str, now: datetime) -> Thread:
     )
 
 
-def _replies(directory: Directory, conversation: str, ts: str) -> list[Json]:
+def replies(directory: Directory, conversation: str, ts: str) -> Iterator[Json]:
+    """With the message that they hang from."""
     arguments = {"channel": conversation, "ts": ts, "include_all_metadata": "true"}
-    found = list(directory.client.pages("conversations.replies", "messages", **arguments))
+    return directory.client.pages("conversations.replies", "messages", **arguments)
+
+
+def _thread_at(directory: Directory, conversation: str, ts: str) -> list[Json]:
+    found = list(replies(directory, conversation, ts))
     if found and (root := found[0].get("thread_ts", ts)) != ts:
         raise Refused("bad_unit", f"{ts} is a reply; its thread is {conversation}/{root}")
     return found
