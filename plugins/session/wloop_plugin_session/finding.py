@@ -50,8 +50,7 @@ def workspaces_named(host: Host, text: str) -> list[WorkspaceView]:
         if len(found) > 1:
             raise Refused("ambiguous", f"more than one workspace starts with {text}")
     if not found:
-        unit = _unit(host, text, "workspace")
-        found = [each for each in host.workspaces() if each.unit == unit]
+        found = list(host.workspaces(unit=_unit(host, text, "workspace")))
     if not found:
         raise Refused("not_found", f"there is no workspace for {text[:200]}")
     return found

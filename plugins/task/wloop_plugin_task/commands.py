@@ -165,9 +165,8 @@ def done(host: Host, terminal: Terminal, task_id: Id, as_json: AsJson = False) -
     for turn in host.turns(unit=task.unit):
         if turn.open and not turn.ended_at:
             terminal.tell(f"A turn still runs on it; `wloop turn stop {turn.id}` ends that.")
-    for workspace in host.workspaces():
-        idle = workspace.unit == task.unit and workspace.exists and not workspace.busy
-        if idle and host.changes(workspace.id):
+    for workspace in host.workspaces(unit=task.unit):
+        if workspace.exists and not workspace.busy and host.changes(workspace.id):
             how = f"; `wloop land {task.short_id}` shows it" if workspace.repo else ""
             there = f" on {workspace.machine}" if workspace.machine else ""
             terminal.tell(f"Work that was not landed stays in {workspace.path}{there}{how}.")

@@ -27,22 +27,22 @@ class Snapshot:
     def reading(self) -> Reading:
         task = self.task
         held, repo = "\n\n".join(map(self._describe, self.held)), self._repo()
+        turns = self.host.turns(unit=task.unit)
         return Reading(
             title=task.title,
             basis=_digest(task.title, task.notes, task.repo),
             ref=str(task.unit),
             short=task.short_id,
-            facts=self._facts(repo),
+            facts=self._facts(repo, turns),
             contents="\n\n".join(filter(None, [task.notes, held])),
             data={"Notes": task.notes, "Held": held},
             open=task.open,
             repo=repo,
-            standing=self._standing(),
+            standing=self._standing(turns[0] if turns else None),
         )
 
-    def _standing(self) -> Standing:
+    def _standing(self, newest: TurnView | None) -> Standing:
         task = self.task
-        newest = next(iter(self.host.turns(unit=task.unit)), None)
         if task.state in ("inbox", "next") and newest and newest.state == "done":
             reason = f"{newest.intent} is done: {newest.summary}"
             return Standing(kind="result", reason=reason, needs_you=True)
@@ -64,13 +64,12 @@ class Snapshot:
         """Its own, or else the one that a turn was given, so that later turns find that work."""
         if self.task.repo:
             return self.task.repo
-        own = (each for each in self.host.workspaces() if each.unit == self.task.unit)
+        own = self.host.workspaces(unit=self.task.unit)
         return next((each.repo for each in own if each.kind == "repository" and each.repo), "")
 
-    def _facts(self, repo: str) -> TaskFacts:
+    def _facts(self, repo: str, own: Sequence[TurnView]) -> TaskFacts:
         task, host = self.task, self.host
         units = [each.unit for each in self.held]
-        own = host.turns(unit=task.unit)
         turns = [*own, *(turn for unit in units for turn in host.turns(unit=unit))]
         signal, items = self._signal(), Tasks(host).items(task)
         live = [item for item in items if not item.resolution]
@@ -135,7 +134,7 @@ class Snapshot:
         pulls = {each.unit: each for each in self.held if each.unit.provider == "github"}
         if not pulls:
             return LinkSignal()
-        workspaces = [each for each in self.host.workspaces() if each.unit in pulls]
+        workspaces = [each for unit in pulls for each in self.host.workspaces(unit=unit)]
         return LinkSignal(
             stalled=any(each.fact("stalled") for each in pulls.values()),
             in_loop=any(each.kind == "review" for each in workspaces),
