@@ -12,12 +12,14 @@ from tests.support.harness import SkippingClock
 from tests.support.pulls import CHANGE
 from wloop.api import Refused
 from wloop.jobs.claims import LEASE, Busy, Claim
+from wloop.jobs.due import Due
 from wloop.jobs.team import ROSTER, Member, Team
 from wloop.outbox.sending import Sending
 from wloop.server.engines import Engines
 from wloop.server.loading import Loaded
+from wloop.server.places import FRESH_SECONDS, SPARE_SECONDS, Places
 from wloop.server.presence import Presence
-from wloop.server.seating import Seating
+from wloop.server.seating import GAP_SECONDS, Seating
 from wloop.services.declared import Declared
 from wloop.store import machines
 from wloop.store.fences import fenced
@@ -159,9 +161,52 @@ def test_the_profile_is_that_of_most_workers_and_then_the_oldest():
 
 
 def test_a_job_goes_to_its_machine_or_to_the_least_busy():
-    seating = Seating([member("a"), member("b")], 3)
-    for machine in "aa":
-        seating.seat(machine, agent=True)
+    seating = Seating()
+    seating.count([member("a"), member("b")], 3, [("a", True), ("a", True)])
     assert [seating.choose(it, agent=True) for it in ("", "a", "b", "away")] == ["b", "", "b", ""]
     seating.seat("b", agent=True)
     assert (seating.choose("", agent=True), seating.choose("a", agent=False)) == ("", "a")
+
+
+def test_a_machine_starts_its_agents_a_moment_apart():
+    now, takers = 0.0, [member("a"), member("b")]
+    seating = Seating(lambda: now)
+    seating.count(takers, 0, [])
+
+    def hand_out():
+        while machine := seating.choose("", agent=True):
+            seating.seat(machine, agent=True)
+        return seating.jobs
+
+    assert hand_out() == {"a": 1, "b": 1}
+    assert seating.choose("", agent=False) == "a"
+    seating.count(takers, 0, [("a", True)])
+    assert hand_out() == {"a": 1, "b": 1}, "one whose agent is over need not wait"
+    now = GAP_SECONDS
+    assert hand_out() == {"a": 2, "b": 2}
+
+
+def test_a_backlog_is_placed_a_little_at_a_time_and_a_job_with_room_at_once():
+    now, asked = 0.0, []
+
+    def where(due):
+        nonlocal now
+        now += SPARE_SECONDS * 0.6
+        asked.append(due.subject)
+        return {"0": "a", "1": "", "2": "b", "4": "b"}[due.subject]
+
+    places, backlog = Places(lambda: now), [Due("intake", str(n), None) for n in range(5)]
+
+    def look():
+        places.begin_look()
+        return [places.of(due, where, pressing=False) for due in backlog]
+
+    assert look() == ["a", "", "", "", ""]
+    assert places.of(backlog[4], where, pressing=True) == "b"
+    places.pass_on(("intake", "1"), "c")
+    assert look() == look() == ["a", "c", "b", "", "b"]
+    assert asked == [*"01423"]
+    now += FRESH_SECONDS + 1
+    look()
+    places.of(backlog[2], where, pressing=True)
+    assert asked == [*"014232"]

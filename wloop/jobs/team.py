@@ -11,7 +11,8 @@ from wloop.store.database import Store
 from wloop.store.schema import machines, workers
 
 ROSTER = "team"
-"""The timer row that counts jobs by machine: `{"running": {id: n}, "waiting": {id: n}}`."""
+"""The timer row in which the leader has, by machine, how many jobs are `running` and `waiting`,
+and the mark of the `last` that it handed out."""
 _ALL = (
     sa.select(workers, machines.c.name)
     .join(machines, machines.c.id == workers.c.machine)

@@ -6,8 +6,9 @@ That one keeps nothing which the rows and the queues do not tell, so any other c
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 
 from wloop.api import Refused
 from wloop.jobs.calls import explained
@@ -16,8 +17,8 @@ from wloop.jobs.due import Due
 from wloop.jobs.team import ROSTER, Team
 from wloop.server.dispatcher import TICK_SECONDS, Dispatcher
 from wloop.server.engines import Engines
-from wloop.server.holds import Key
 from wloop.server.journal import Journal
+from wloop.server.places import Places
 from wloop.server.presence import Presence
 from wloop.server.queues.team import TeamQueues
 from wloop.server.seating import Seating
@@ -28,9 +29,8 @@ from wloop.store.timers import Timers
 
 LOOK_SECONDS = 1.0
 """A lease runs out without a commit, so the team is also read this often."""
-PLACES_SECONDS = 5.0
 ELSEWHERE = "elsewhere"
-"""A worker's refusal that names another machine. Only it can tell what it lacks on its disk."""
+"""The code of a worker's refusal that names another machine."""
 
 
 class TeamDispatcher(Dispatcher):
@@ -39,12 +39,13 @@ class TeamDispatcher(Dispatcher):
     ) -> None:
         super().__init__(engines, journal)
         self._presence, self._lead = presence, lead
-        self._team, self._seating, self._leading = Team(), Seating([], 0), False
+        self._team, self._seating, self._leading = Team(), Seating(), False
         self._version: object = None
         self._roster: object = None
-        self._places: dict[Key, str] = {}
-        self._passed_on: dict[Key, str] = {}
-        self._looked_at = self._collected_at = self._placed_at = 0.0
+        self._last_seen: object = None
+        self._last_handed: dict[str, str] = {}
+        self._places = Places()
+        self._looked_at = self._collected_at = 0.0
         self._clock.now()
         with engines.current() as engine:
             self._queues = TeamQueues(engine.store.url, engine.machine, presence.id, self._job)
@@ -54,7 +55,7 @@ class TeamDispatcher(Dispatcher):
         with self._engines.current() as engine:
             version, late = engine.store.version(), moment > self._looked_at + LOOK_SECONDS
             if version != self._version or late:
-                self._queues.wake()
+                self._check_queue(engine, anyway=late)
                 self._look(engine)
                 self._version = version
             if late:
@@ -67,10 +68,18 @@ class TeamDispatcher(Dispatcher):
                 self._collected_at = moment
         return self._leading
 
+    def _check_queue(self, engine: Engine, *, anyway: bool) -> None:
+        """To ask DBOS costs ten times as much as to read whether the leader has added a job."""
+        roster = Timers(engine.store).get(ROSTER)
+        last = roster and roster.value.get("last", {}).get(engine.machine)
+        if anyway or last != self._last_seen:
+            self._queues.wake()
+        self._last_seen = last
+
     def _look(self, engine: Engine) -> None:
         before, self._team = self._team, Team.of(engine.store)
         if [it.id for it in before.takers] != [it.id for it in self._team.takers]:
-            self._places, self._passed_on, self._collected_at = {}, {}, 0
+            self._places, self._collected_at = Places(), 0
         if self._leading != any(it.id == self._presence.id for it in self._team.takers[:1]):
             self._lead(not self._leading)
             self._leading, self._stale = not self._leading, True
@@ -102,45 +111,56 @@ class TeamDispatcher(Dispatcher):
         self._queues.forget([job for job in jobs if job not in going])
         failures = {job.key: Refused(*job.refusal) for job in jobs if job.refusal}
         for key in [key for key, it in failures.items() if it.code == ELSEWHERE]:
-            self._passed_on[key] = str(failures.pop(key))
+            self._places.pass_on(key, str(failures.pop(key)))
         for key in self._dispatched.keys() - {job.key for job in going}:
             self._agenda = [due for due in self._agenda if (due.kind, due.subject) != key]
             self._note_end(key, failures.get(key))
-        self._seating = Seating(team.takers, engine.declared.config.settings.team.parallel)
+        most = engine.declared.config.settings.team.parallel
+        self._seating.count(team.takers, most, [(job.machine, job.agent) for job in going])
         for job in going:
             self._dispatched.setdefault(job.key, -1)
-            self._seating.seat(job.machine, agent=job.agent)
+
+    def _read(self, now: datetime) -> None:
+        super()._read(now)
+        self._places.keep({(due.kind, due.subject) for due in self._agenda})
 
     def _dispatch(self, now: datetime) -> None:
         """It does not wait for an agenda that is stale, since a job reads its rows again."""
-        waiting, full, added = Counter[str](), set[tuple[str, bool]](), False
-        if (moment := time.monotonic()) > self._placed_at + PLACES_SECONDS:
-            self._places, self._placed_at = {}, moment
+        waiting, full = Counter[str](), set[tuple[str, bool]]()
+        self._places.begin_look()
         with self._engines.current() as engine:
+            where = partial(placement.where, engine)
             for due in self._ready(now):
-                if (key := (due.kind, due.subject)) not in self._places:
-                    self._places[key] = self._place(engine, due) or self._passed_on.get(key, "")
-                wish = (bound := self._places[key]), due.agent
-                if wish not in full and (machine := self._seating.choose(bound, agent=due.agent)):
-                    self._queues.add(due, machine)
-                    self._seating.seat(machine, agent=due.agent)
-                    self._dispatched[key], added = self._commits.last_event, True
-                    del self._places[key]
-                    self._passed_on.pop(key, None)
+                machine = self._seat("", due, full)
+                if bound := self._places.of(due, where, pressing=bool(machine)):
+                    machine = self._seat(bound, due, full)
+                if machine:
+                    self._hand(due, machine)
                 else:
-                    full.add(wish)
                     waiting[bound] += 1
-            roster = {"running": dict(self._seating.jobs), "waiting": dict(waiting)}
+            roster = {
+                "running": dict(self._seating.jobs),
+                "waiting": dict(waiting),
+                "last": dict(self._last_handed),
+            }
             # This commit is also what makes the others look at their queues.
-            if added or roster != self._roster:
+            if roster != self._roster:
                 Timers(engine.store).set(ROSTER, None, roster)
                 self._roster = roster
 
-    def _place(self, engine: Engine, due: Due) -> str:
-        """A job that cannot be placed fails on some worker, and holds up no other job."""
-        with suppress(Exception):
-            return placement.where(engine, due)
-        return ""
+    def _seat(self, bound: str, due: Due, full: set[tuple[str, bool]]) -> str:
+        """`full` has the wishes that an older job was refused, so that no younger one passes it."""
+        wish = bound, due.agent
+        machine = "" if wish in full else self._seating.choose(bound, agent=due.agent)
+        if not machine:
+            full.add(wish)
+        return machine
+
+    def _hand(self, due: Due, machine: str) -> None:
+        self._last_handed[machine] = self._queues.add(due, machine)
+        self._seating.seat(machine, agent=due.agent)
+        self._dispatched[due.kind, due.subject] = self._commits.last_event
+        self._places.forget((due.kind, due.subject))
 
     def _job(self, kind: str, subject: str) -> list[str]:
         if (failure := self._work(kind, subject)) is None:

@@ -56,10 +56,12 @@ class TeamQueues:
         DBOS.launch()
         DBOS.register_queue(machine, polling_interval_sec=POLL_SECONDS, on_conflict="always_update")
 
-    def add(self, due: Due, machine: str) -> None:
-        about = [due.kind, due.subject, due.agent, machine, secrets.token_hex(8)]
-        with SetWorkflowID(json.dumps(about)):
+    def add(self, due: Due, machine: str) -> str:
+        """Returns a mark that no other job has."""
+        mark = secrets.token_hex(8)
+        with SetWorkflowID(json.dumps([due.kind, due.subject, due.agent, machine, mark])):
             DBOS.enqueue_workflow(machine, self._job, due.kind, due.subject)
+        return mark
 
     def wake(self) -> None:
         DBOS.wake_queue(self._machine)
