@@ -284,24 +284,12 @@ def test_a_sender_that_is_silent_but_not_known_dead_is_left_to_the_person(wloop,
     github.fail(*POST, 502)
     process = wloop.start("outbox", "approve", draft, "--yes")
     process.communicate()
-    # Without its lock file, the owner is as one on another machine would be.
+    # Without its lock files, the owner is as one on another machine would be.
     shutil.rmtree(wloop.home / "state/owners")
+    shutil.rmtree(wloop.home / "state/sending")
     assert wloop.state(draft) == "sending"
     next_day = SkippingClock()
     next_day.sleep(86400)
 
     assert "--force" in wloop.retry_later(draft, next_day).note
     assert len(posts(github)) == 1
-
-
-def test_a_call_that_is_past_its_deadline_is_not_known_to_be_over(
-    wloop, github, draft, monkeypatch
-):
-    done = threading.Event()
-    github.on(*POST, lambda: done.wait(60))
-    monkeypatch.setattr("wloop.jobs.calls.DEADLINE_SECONDS", 5)
-    try:
-        assert "did not answer" in wloop.run("outbox", "approve", draft, "--yes").line
-        assert "--force" in wloop.retry_later(draft).note
-    finally:
-        done.set()

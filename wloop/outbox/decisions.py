@@ -7,6 +7,7 @@ from wloop.api import Refused
 from wloop.jobs.claims import Busy, Claim, Claims
 from wloop.jobs.providers import Providers
 from wloop.outbox import groups
+from wloop.outbox.attempts import Attempts
 from wloop.outbox.draft import APPROVED, HANDED, Draft, gate_digest
 from wloop.outbox.drafts import Drafts
 from wloop.outbox.drift import Changes
@@ -25,6 +26,7 @@ class Outbox:
         self._providers = providers
         self._claims = claims
         self._machines = Whereabouts(drafts.store, claims.machine)
+        self._attempts = Attempts(drafts.store, claims.machine)
 
     def sender_of(self, draft: Draft) -> str:
         """The machine that has what leads its group, such as a push's commits. Otherwise any."""
@@ -38,6 +40,17 @@ class Outbox:
         for draft in self.drafts.find(["sending"]):
             with suppress(Busy), self._own(draft):
                 pass
+        self.note_ended_calls()
+
+    def note_ended_calls(self) -> None:
+        """Store the end of each call that this machine made, and could not tell of at the time."""
+        for attempt in self._attempts.ended():
+            if not (found := self.drafts.find(id=attempt.draft_id)):
+                attempt.forget()
+            # Without its provider, the write window is not known.
+            elif found[0].target.provider in self._providers.registry.providers:
+                with suppress(Busy), self._own(found[0]):
+                    attempt.forget()
 
     def refresh(self, draft: Draft) -> Draft:
         """Learn whether the draft has gone stale. Delivery asks again, so this may fail."""
@@ -215,7 +228,7 @@ class Outbox:
     @contextmanager
     def _own(self, draft: Draft) -> Iterator[tuple[Claim, Sending]]:
         with self._own_group(draft) as (claim, _):
-            yield claim, Sending(self.drafts, self._providers, claim, self.drafts.get(draft.id))
+            yield claim, self._sending(claim, draft)
 
     @contextmanager
     def _own_group(self, draft: Draft) -> Iterator[tuple[Claim, list[Sending]]]:
@@ -226,11 +239,13 @@ class Outbox:
             for each in self.drafts.behind(self.drafts.get(draft.id).gate):
                 mine = each.id == draft.id
                 its = claim if mine else stack.enter_context(self._claims.hold(each.subject))
-                sendings.append(
-                    Sending(self.drafts, self._providers, its, self.drafts.get(each.id))
-                )
+                sendings.append(self._sending(its, each))
                 sendings[-1].recover()
             yield claim, sendings
+
+    def _sending(self, claim: Claim, draft: Draft) -> Sending:
+        draft = self.drafts.get(draft.id)
+        return Sending(self.drafts, self._providers, self._attempts, claim, draft)
 
 
 def _same_group(draft: Draft, shown: Draft) -> None:

@@ -12,6 +12,7 @@ from wloop.jobs.calls import Overdue
 from wloop.jobs.claims import Claim
 from wloop.jobs.links import unit_named
 from wloop.jobs.providers import Providers
+from wloop.outbox.attempts import Attempt, Attempts
 from wloop.outbox.draft import UNDONE, Draft
 from wloop.outbox.drafts import Drafts
 from wloop.store.database import Row
@@ -31,18 +32,34 @@ class Sending:
     `deliver` raises nothing for a provider's failure: the draft's state says how it went.
     """
 
-    def __init__(self, drafts: Drafts, providers: Providers, claim: Claim, draft: Draft) -> None:
+    def __init__(
+        self, drafts: Drafts, providers: Providers, attempts: Attempts, claim: Claim, draft: Draft
+    ) -> None:
         self._drafts = drafts
         self._providers = providers
+        self._attempts = attempts
         self._claim = claim
         self._clock = drafts.store.clock
         self.draft = draft
 
     def recover(self) -> None:
-        """A draft found `sending` by a new owner was left so by a crash."""
-        if self.draft.state == "sending":
-            over_at = self._window_end() if self._claim.predecessor_died else None
-            self._become("unknown", note="wloop stopped while it was sending", over_at=over_at)
+        """Store what the last sender could not: that it has stopped, and that its call ended."""
+        draft = self.draft
+        if draft.state in ("sending", "unknown") and draft.over_at is None:
+            over_at = self._window_end() if self._call_has_ended() else None
+            if draft.state == "sending":
+                self._become("unknown", note="wloop stopped while it was sending", over_at=over_at)
+            elif over_at:
+                note = draft.note if draft.handed else "the earlier attempt has ended"
+                self._become("unknown", note=note, over_at=over_at)
+
+    def _call_has_ended(self) -> bool:
+        if (running := self._attempts.running(self.draft.id)) is not None:
+            return not running
+        # A power cut or an older wloop left no file. In a team, the owner that died may only have
+        # taken the claim from a sender who is frozen.
+        alone = self.draft.state == "sending" and not self._drafts.store.shared
+        return alone and self._claim.predecessor_died
 
     def deliver(self, *, force: bool, tell: Callable[[str], None]) -> None:
         try:
@@ -58,8 +75,14 @@ class Sending:
                 raise
             self._become("unknown" if self.draft.state == "unknown" else "failed", note=str(error))
             return
-        if self._start(basis, undone):
-            self._publish(post)
+        attempt = self._attempts.new(self.draft.id)
+        try:
+            started = self._start(basis, undone, attempt)
+        except Exception:
+            attempt.end()
+            raise
+        if started:
+            self._publish(post, attempt)
 
     def _pause(self) -> None:
         pause = self._drafts.delivery(self.draft).pause
@@ -88,13 +111,14 @@ class Sending:
                 return True
             if over_at is None or over_at - now > LONGEST_WAIT:
                 note = "no post was found, but the earlier attempt may still arrive"
+                note += f" for {(over_at - now).total_seconds():.0f} s" if over_at else ""
                 self._become("unknown", note=f"{note}; --force sends it again regardless")
                 return False
             left = (over_at - now).total_seconds()
             tell(f"No post yet. The earlier attempt could still arrive for {left:.0f} s; waiting.")
             self._clock.sleep(min(left, POLL_SECONDS))
 
-    def _start(self, basis: str, undone: bool) -> bool:
+    def _start(self, basis: str, undone: bool, attempt: Attempt) -> bool:
         """Commit `sending`, if the approval covers this text and this state of the unit."""
         with self._claim.write():
             draft = self._drafts.get(self.draft.id)
@@ -111,27 +135,37 @@ class Sending:
             elif others := self._drafts.sent_like(draft, since=gate.decided_at):
                 note = f"draft {others[-1]}, another {draft.delivery}, was sent after the approval"
             else:
-                attempt = {"gate": draft.gate, "payload": draft.payload}
-                self._become("sending", attempt=attempt, over_at=None)
+                attempt.begin()
+                tried = {"gate": draft.gate, "payload": draft.payload}
+                self.draft = self._drafts.change(
+                    draft, state="sending", note=None, attempt=tried, over_at=None
+                )
+                self._drafts.log(draft, "sending", "wloop", note=None, attempt=attempt.id)
                 return True
             self.draft = self._drafts.hold_again(draft, "wloop", draft.payload)
             self._become("held", note=note)
             return False
 
-    def _publish(self, post: Post) -> None:
+    def _publish(self, post: Post, attempt: Attempt) -> None:
         def publish(publisher: Publisher) -> Posted:
-            # As late as can be: this process may have been frozen since it committed `sending`.
-            self._claim.check()
-            return publisher.publish(post)
+            try:
+                # As late as can be: this process may have been frozen since it committed `sending`.
+                self._claim.check()
+                return publisher.publish(post)
+            finally:
+                # In the call's own thread, which can outlast the wait for it.
+                attempt.end()
 
         try:
             posted = self._ask(publish)
         except Refused as error:
-            over = isinstance(error, Rejected)
-            over_at = self._clock.now() + LISTING_LAG if over else self._window_end()
-            self._become(
-                "unknown", note=str(error), over_at=None if isinstance(error, Overdue) else over_at
-            )
+            over, over_at = isinstance(error, Rejected), None
+            if not isinstance(error, Overdue):
+                attempt.end()
+                over_at = self._clock.now() + LISTING_LAG if over else self._window_end()
+            self._become("unknown", note=str(error), over_at=over_at)
+            if over_at:
+                attempt.forget()
             # Even a refusal can leave a post behind, so the receipt has the last word.
             try:
                 if not self.find_receipt() and over:
@@ -140,6 +174,7 @@ class Sending:
                 return
         else:
             self._sent(posted, found=False)
+            attempt.forget()
 
     def find_receipt(self) -> bool:
         """Whether an earlier attempt arrived, in which case the draft is now `sent`."""

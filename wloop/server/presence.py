@@ -59,6 +59,9 @@ class Presence:
         if self._missed or self._beat_at - before > self._lease / 2:
             self._unbroken_since = self._beat_at
         self._joined, self._missed = True, False
+        # Only this machine can tell, and the job that settles may run on any.
+        with suppress(Refused, OSError), self._engines.current() as engine:
+            engine.outbox.note_ended_calls()
 
     def leave(self) -> None:
         self._left.set()
