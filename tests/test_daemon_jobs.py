@@ -194,4 +194,24 @@ def test_a_job_whose_end_cannot_be_written_gives_up_its_place(wloop):
 
         daemon.until(lambda: daemon.output.count("  ended  ") == 2)
 
-        assert "the disk is full" in daemon.output
+        daemon.until(lambda: "the disk is full" in daemon.output)
+    assert (daemon.output.count("the disk is full"), "Traceback" in daemon.output) == (1, False)
+
+
+@pytest.mark.sqlite_only
+def test_a_job_that_cannot_be_queued_is_one_line_and_starts_later(wloop):
+    with (
+        wloop.engine() as engine,
+        Daemon(wloop, through=SCRIPTED) as daemon,
+        closing(sqlite3.connect(wloop.home / "state/jobs.db")) as queues,
+    ):
+        queues.execute(
+            """CREATE TRIGGER full BEFORE INSERT ON workflow_status
+            BEGIN SELECT RAISE(ABORT, 'the disk is full'); END"""
+        )
+        Timers(engine.store).set("agent a", engine.store.clock.now())
+        daemon.until(lambda: "their database failed: the disk is full" in daemon.output)
+        queues.execute("DROP TRIGGER full")
+
+        daemon.until(lambda: "  ended  " in daemon.output)
+    assert (daemon.output.count("the disk is full"), "Traceback" in daemon.output) == (1, False)

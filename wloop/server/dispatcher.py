@@ -8,12 +8,15 @@ from contextlib import suppress
 from datetime import datetime
 from queue import Empty, SimpleQueue
 
+import sqlalchemy as sa
+
 from wloop.jobs.calls import explained
 from wloop.jobs.due import Due
 from wloop.server.commits import Commits
 from wloop.server.engines import Engines
 from wloop.server.holds import Holds, Key
 from wloop.server.journal import Journal
+from wloop.server.queue_log import QueueLog
 from wloop.server.waking import WakingClock
 from wloop.services import agenda
 from wloop.services.engine import Engine
@@ -34,6 +37,7 @@ class Dispatcher(ABC):
     def __init__(self, engines: Engines, journal: Journal) -> None:
         self._engines = engines
         self._journal = journal
+        self._queue_log = QueueLog(journal)
         self._stopping = threading.Event()
         self._ended: SimpleQueue[tuple[Key, BaseException | None]] = SimpleQueue()
         self._dispatched: dict[Key, int] = {}
@@ -164,6 +168,10 @@ class Dispatcher(ABC):
         """A fault that lasts is told of once."""
         try:
             work()
+        except sa.exc.DBAPIError as error:
+            # The store's own failures come as `Refused`.
+            self._queue_log.database_failed(error)
+            return False
         except Exception as error:
             if self._troubles.get(name) != (note := explained(error)):
                 self._journal.note("daemon.trouble", name, note, error)
