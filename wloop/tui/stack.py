@@ -2,18 +2,50 @@
 
 from functools import partial
 
+from rich.console import RenderableType
+from rich.segment import Segment
 from textual import events
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
 
 from wloop.tui.cards import Card
 from wloop.tui.keys import Key
-from wloop.tui.page import Pane, Words
+from wloop.tui.page import Pane
+
+
+class Sheet(Widget):
+    """Draws one card. A `Static` would render all of a long diff again at each repaint."""
+
+    def __init__(self, content: RenderableType) -> None:
+        super().__init__(classes="card")
+        self._content = content
+        self._rendered: tuple[int, list[list[Segment]]] | None = None
+
+    def update(self, content: RenderableType) -> None:
+        self._content, self._rendered = content, None
+        self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        width = self.size.width
+        segments = next(iter(self._lines(width)[y : y + 1]), [])
+        return Strip(segments).adjust_cell_length(width).apply_style(self.rich_style)
+
+    def _lines(self, width: int) -> list[list[Segment]]:
+        if self._rendered is None or self._rendered[0] != width:
+            options = self.app.console_options.update(width=width, height=None, highlight=False)
+            self._rendered = width, self.app.console.render_lines(self._content, options, pad=False)
+        return self._rendered[1]
 
 
 class Stack(Pane):
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[Card] = []
-        self._widgets: list[Words] = []
+        self._widgets: list[Sheet] = []
         self._place = 0
 
     @property
@@ -23,7 +55,7 @@ class Stack(Pane):
     async def fill(self, cards: list[Card], *, keep: bool) -> None:
         """With `keep`, the selection and the scroll stay where they are."""
         self.cards, before = cards, self._widgets
-        fresh = [Words(card.content, classes="card") for card in cards[len(before) :]]
+        fresh = [Sheet(card.content) for card in cards[len(before) :]]
         self._widgets = before[: len(cards)] + fresh
         for widget, card in zip(before, cards, strict=False):
             widget.update(card.content)
@@ -55,7 +87,7 @@ class Stack(Pane):
             self._select(seen[0] if lines > 0 else seen[-1])
 
     def on_click(self, event: events.Click) -> None:
-        if isinstance(event.widget, Words) and event.widget in self._widgets:
+        if isinstance(event.widget, Sheet) and event.widget in self._widgets:
             self._select(self._widgets.index(event.widget))
 
     def _move(self, by: int) -> None:
