@@ -1,6 +1,6 @@
 """Takes a screenshot of every page of the cockpit: light and dark, wide and phone-sized.
 
-    python docs/screenshots.py DIRECTORY [--only 'outbox*-wide-light']
+    python -m docs.screenshots DIRECTORY [--only 'outbox*-wide-light']
 
 The full pages show the world of `wloop demo --serve`, and the empty ones a new home. It needs
 `chromium` on PATH. The README's picture is one of the `outbox-draft-N-wide-light.png`.
@@ -9,7 +9,6 @@ The full pages show the world of `wloop demo --serve`, and the empty ones a new 
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,15 +20,9 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import sync_playwright
 
+from tests.support.browsing import launch
+
 WLOOP = [sys.executable, "-m", "wloop"]
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--disable-gpu",
-    "--no-first-run",
-]
 SIZES = {"wide": {"width": 1360, "height": 850}, "phone": {"width": 390, "height": 844}}
 LISTS = ["tasks", "search", "outbox", "turns", "runs", "automations", "watches", "editor", "stats"]
 
@@ -111,7 +104,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=["*"], help="patterns for the files' names")
     args = parser.parse_args()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = launch(playwright)
         for prefix, world in [("", full_world), ("empty-", empty_world)]:
             with world() as url:
                 shoot(browser, url, args.directory, prefix, args.only)
