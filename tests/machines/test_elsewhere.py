@@ -11,7 +11,7 @@ from tests.support.standin import remote
 from tests.support.steps import run_step
 from wloop.api import Refused, Unit
 from wloop.desk import outbox
-from wloop.services import agenda, holdings
+from wloop.services import agenda, holdings, placement
 
 ASKS_ONCE = """
 import os
@@ -155,6 +155,22 @@ def test_nobody_cleans_up_after_another_machine(pair, pull):
     with a:
         a.work()
         assert a.json("session", "workspaces") == []
+
+
+def test_the_leader_has_every_worker_look_at_its_own_files(pair):
+    a, b = pair
+
+    def looks():
+        with a, a.working() as engine:
+            due = [it for it in holdings.due(engine) if it.at <= a.clock.now()]
+            return {placement.where(engine, it) for it in due}
+
+    assert looks() == {a.id, b.id}
+    with b, b.working() as engine:
+        agenda.perform(engine, holdings.LOOK, b.id)
+    assert looks() == {a.id}
+    a.clock.sleep(2 * 3600)
+    assert looks() == {a.id, b.id}
 
 
 def test_a_machine_that_is_given_up_holds_nothing_back_and_loses_no_file(pair, github, repo):

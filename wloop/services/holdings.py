@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wloop.api import Refused
 from wloop.jobs.due import Due
+from wloop.jobs.team import Team
 from wloop.store.timers import Timers
 
 if TYPE_CHECKING:
@@ -15,12 +16,16 @@ LOOK = "look"
 
 
 def due(engine: "Engine") -> list[Due]:
+    """For every machine that takes jobs, since only the worker that leads reads the agenda."""
     if not engine.machine:
         return []
-    last = Timers(engine.store).get(f"{LOOK} {engine.machine}")
-    slow = engine.declared.config.settings.sweep.slow
-    at = datetime.fromisoformat(last.value) + slow if last else engine.store.clock.now()
-    return [Due(LOOK, engine.machine, at)]
+    timers, slow = Timers(engine.store).all(), engine.declared.config.settings.sweep.slow
+    found = []
+    for member in Team.of(engine.store).takers:
+        last = timers.get(f"{LOOK} {member.machine}")
+        at = datetime.fromisoformat(last.value) + slow if last else engine.store.clock.now()
+        found.append(Due(LOOK, member.machine, at))
+    return found
 
 
 def look(engine: "Engine") -> None:
