@@ -2,10 +2,13 @@
 
 import itertools
 import threading
+import time
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.pulls import CHANGE
+from wloop.store.timers import Timers
 
 NOTIFY = '[[step]]\nuse = "notify.self"\ntext = "{}"\n'
 PROPOSE = """
@@ -196,6 +199,29 @@ def test_a_schedule_catches_up_once_and_not_when_it_is_new(wloop, synced, repo):
     assert notices(wloop) == ["hi"]
     synced.work(hours=1)
     assert notices(wloop) == ["hi", "hi"]
+
+
+@pytest.fixture
+def in_new_york(wloop):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", wloop.env.setdefault("TZ", "EST5EDT,M3.2.0,M11.1.0"))
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_a_schedule_does_not_fall_due_in_the_past_when_the_clocks_go_back(
+    wloop, flows, in_new_york
+):
+    flows.write("nightly", 'when = "true"\ntrigger.schedule = "30 1 * * *"\n' + NOTIFY.format("hi"))
+    ten_past_one_again = datetime(2027, 11, 7, 6, 10, tzinfo=UTC)
+    flows.clock.skipped += ten_past_one_again - flows.clock.now()
+
+    flows.work()
+
+    with wloop.engine(flows.clock) as engine:
+        due_at = Timers(engine.store).get("workflow nightly").due_at
+    assert due_at == datetime(2027, 11, 8, 6, 30, tzinfo=UTC)
 
 
 def test_a_schedule_with_little_room_comes_round_to_every_unit(wloop, synced, repo):

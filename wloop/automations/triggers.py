@@ -9,6 +9,7 @@ from wloop.automations import listening, schedules, workspace_events
 from wloop.automations.cursors import Cursor, Cursors
 from wloop.automations.intake import Intake
 from wloop.automations.senders import Senders
+from wloop.jobs.cron import next_time
 from wloop.jobs.due import Due
 from wloop.profile.automations.automation import (
     Automation,
@@ -66,7 +67,7 @@ class Triggers:
                         trigger=asdict(it.trigger),
                         since=now,
                         event=self.store.last_event(),
-                        due_at=schedules.next_time(timed, now) if timed else None,
+                        due_at=next_time(timed, now) if timed else None,
                     )
                     cursors.set(it.name, known[it.name])
         match mine[0].trigger if mine else None:
@@ -80,7 +81,7 @@ class Triggers:
     def _on_time(self, it: Automation, schedule: Schedule, cursor: Cursor) -> None:
         now = self.store.clock.now()
         if cursor.due_at and cursor.due_at <= now:
-            moved = replace(cursor, since=now, due_at=schedules.next_time(schedule, now))
+            moved = replace(cursor, since=now, due_at=next_time(schedule, now))
             with self.store.write():
                 self.intake.add(it, schedules.occurrence(schedule, cursor.due_at, now))
                 Cursors(self.store).set(it.name, moved)

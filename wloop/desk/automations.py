@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from wloop.api import Refused
 from wloop.automations.fires import Fire
-from wloop.automations.schedules import times
 from wloop.desk import senders
 from wloop.desk.shapes import Outcome
 from wloop.desk.shapes.automations import AutomationLine, AutomationView, FireLine
+from wloop.jobs.cron import times
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.text import clip
 from wloop.profile.automations.automation import Automation, Automations, Listen, Schedule, Webhook

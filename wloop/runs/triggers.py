@@ -1,15 +1,15 @@
 """Sets workflows off by events and by schedules. Each has a timer row, which holds its cursor."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from cronsim import CronSim
-from dateutil.tz import tzlocal
 
 from wloop.api import Refused
+from wloop.jobs.cron import next_time
 from wloop.jobs.links import unit_named
+from wloop.profile.automations.automation import Schedule
 from wloop.profile.workflows.workflow import Workflow
 from wloop.runs.matching import Match
 from wloop.runs.rows import UNBEGUN
@@ -127,10 +127,8 @@ class Triggers:
         return self.store.rows(query.order_by(events.c.id).limit(limit))
 
     def _next(self, workflow: Workflow) -> datetime | None:
-        if not workflow.trigger.schedule:
-            return None
-        here = self.store.clock.now().astimezone(tzlocal())
-        return next(CronSim(workflow.trigger.schedule, here)).astimezone(UTC)
+        cron = workflow.trigger.schedule
+        return next_time(Schedule(cron=cron), self.store.clock.now()) if cron else None
 
     def _set(self, workflow: Workflow, at: datetime | None, cursor: int) -> None:
         value = {"trigger": _spelling(workflow), "cursor": cursor}

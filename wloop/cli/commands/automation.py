@@ -138,7 +138,7 @@ def next_times(
     """Print the next times of a schedule."""
     from zoneinfo import ZoneInfo
 
-    from wloop.automations.schedules import times
+    from wloop.jobs.cron import times
     from wloop.profile.automations.automation import Schedule
 
     given = _time(after) if after else None

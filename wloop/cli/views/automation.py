@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from wloop.automations.schedules import times
 from wloop.cli.output import say, say_json, say_table, tell, when
 from wloop.cli.views.fire import fire_json, show_fields, show_fires, show_text
+from wloop.jobs.cron import times
 from wloop.lang.text import clip
 from wloop.profile.automations.automation import Automation, Listen, Schedule, Webhook
 from wloop.services import daemon
