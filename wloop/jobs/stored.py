@@ -7,17 +7,24 @@ from pydantic import ValidationError
 from wloop.api import Provider, Reading, Standing
 from wloop.store.database import Row
 
-OURS = "_reading"
-"""Among the stored facts, what else predicates read. No field of a model can have this name."""
+_READING = "_reading"
+"""The column of facts holds, under this key, the fields of a reading that have no column.
+
+No field of a pydantic model can have this name. Only this module reads or writes the key.
+"""
 
 
 def facts_to_store(reading: Reading) -> dict[str, Any]:
     ours = {"yours": reading.yours, "ref": reading.ref, "short": reading.short}
-    return {**reading.facts.model_dump(mode="json"), OURS: ours}
+    return {**reading.facts.model_dump(mode="json"), _READING: ours}
 
 
 def stored_facts(row: Row) -> dict[str, Any]:
-    return {name: value for name, value in (row.facts or {}).items() if name != OURS}
+    return {name: value for name, value in (row.facts or {}).items() if name != _READING}
+
+
+def stored_short_name(row: Row) -> str:
+    return str((row.facts or {}).get(_READING, {}).get("short") or "")
 
 
 def stored_reading(provider: Provider, row: Row) -> Reading | None:
@@ -33,5 +40,5 @@ def stored_reading(provider: Provider, row: Row) -> Reading | None:
         facts=facts,
         open=row.open is not False,
         standing=Standing(kind=row.kind or "", reason=row.reason or ""),
-        **row.facts.get(OURS, {}),
+        **row.facts.get(_READING, {}),
     )

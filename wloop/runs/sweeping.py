@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import ValidationError
 
 from wloop.api import Lister, Reader, Reading, Refused, Unit
 from wloop.api.facts import fact_values
 from wloop.api.providers import prefix_of
 from wloop.jobs.providers import Providers
-from wloop.jobs.stored import stored_facts
+from wloop.jobs.stored import stored_reading
 from wloop.profile.workflows.workflow import Workflow
 from wloop.runs.planning import Planner
 from wloop.runs.rows import UNBEGUN
@@ -74,16 +73,11 @@ class Sweeper:
         if (keys := self.providers.call(provider, _keys)) is not None:
             yield from self._read_all(provider, keys)
             return
-        model = self.providers.registry.provider(provider).facts
+        declared = self.providers.registry.provider(provider)
         query = sa.select(units).filter_by(provider=provider, open=True, read_error=None)
         for row in self.planner.runs.store.rows(query.where(units.c.tracked.in_(TRACKED))):
-            # Another version of its plugin stored it. The next sync will mend that.
-            with suppress(ValidationError):
-                facts = model.model_validate(stored_facts(row), strict=False)
-                yield (
-                    Unit(provider, row.key),
-                    Reading(title=row.title, basis=row.basis, facts=facts),
-                )
+            if reading := stored_reading(declared, row):
+                yield Unit(provider, row.key), reading
 
     def _read_all(self, provider: str, keys: Sequence[str]) -> Iterator[tuple[Unit, Reading]]:
         for unit in (Unit(provider, key) for key in keys):

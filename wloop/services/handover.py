@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from wloop.agents import terminal
 from wloop.api import Reading, Refused, TurnContext
-from wloop.jobs.stored import stored_facts
+from wloop.jobs.stored import stored_reading
 from wloop.services.actors import person
 from wloop.services.requests import resuming
 from wloop.store.schema import sessions, units, workspaces
@@ -147,13 +147,12 @@ def _reading(engine: "Engine", turn: Turn) -> Reading:
         return replace(engine.providers.read(unit), basis=basis)
     except Refused as error:
         (row,) = engine.store.rows(sa.select(units).filter_by(id=str(unit)))
-        return Reading(
-            title=row.title,
-            url=row.url,
+        stored = stored_reading(engine.declared.registry.provider(unit.provider), row)
+        if stored is None:
+            raise
+        return replace(
+            stored,
             basis=basis,
-            facts=engine.declared.registry.provider(unit.provider).facts.model_validate(
-                stored_facts(row)
-            ),
             contents=f"It could not be read: {error}",
             data=_Unread(lambda: engine.providers.read(unit)),
         )

@@ -133,6 +133,19 @@ def test_settled_at_is_when_this_workflows_draft_was_decided(wloop, slack, me, d
     assert (flows.runs("one"), flows.runs("other")) == (["done", "done"], ["done"])
 
 
+def test_a_schedule_knows_a_thread_by_the_name_that_a_sweep_does(wloop, slack, me, dana, eng):
+    flows = Flows(wloop)
+    when = """when = 'unit.ref.startsWith("#eng")'\ntrigger.schedule = "0 * * * *"\n"""
+    flows.write("hourly", when + '[[step]]\nuse = "notify.self"\ntext = "Hi"\n', "slack")
+    wloop.configure({"workflows.slack-extract.enabled": False})
+    eng.say(dana, f"<@{me.id}> hello")
+    flows.sweep("slack")
+
+    flows.work(hours=1)
+
+    assert flows.runs("hourly") == ["done"]
+
+
 def test_the_manuals_workflow_loads(wloop):
     page = (Path(__file__).parents[3] / "docs/items.md").read_text()
     wloop.write(
