@@ -93,6 +93,7 @@ def test_without_bubblewrap_only_reads_and_wloops_tools_are_allowed(wloop, agent
         ("", "say('Half a'); sys.exit(0)", "a exited with status 0"),
         ("", "raise Failed(-32000, 'Log in')", "a is not logged in"),
         ("", "raise Failed(-32603, 'Broken')", "a failed: Broken"),
+        ("", "raise Failed(-32603, 'Cut at \\ud83d')", "a failed: Cut at ?"),
         ("", "raise Failed(-32603, 'Quota exceeded')", "a is at its usage limit"),
         ("", "return {'stopReason': 'refusal'}", "a stopped: refusal"),
     ],

@@ -8,8 +8,9 @@ import pytest
 
 from tests.firing.test_fires import Site
 from tests.support.spaces import repository
-from wloop.automations.schedules import times
+from wloop.automations.intake import MAX_PAYLOAD
 from wloop.automations.senders import Senders
+from wloop.jobs.cron import times
 from wloop.profile.automations.automation import Schedule
 from wloop.services.triggering import triggers
 from wloop_plugin_slack.standin import StandIn
@@ -45,6 +46,16 @@ def test_a_long_sleep_is_caught_up_on_once(wloop):
     (fire,) = look(site, 14 * 60)
     assert json.loads(fire.payload)["late"]
     assert look(site, -180) == look(site, 120) == [fire]
+
+
+def test_a_payload_of_nuls_still_fits_in_a_guards_environment(wloop):
+    site = Site(wloop)
+    site.write("guard = 'exit 3'")
+    site.fire("\0" * MAX_PAYLOAD)
+
+    (fire,) = site.work()
+
+    assert (fire.state, fire.detail) == ("skipped", "the guard exited 3")
 
 
 def test_setup_tells_of_changes_and_no_automation_sets_itself_off(wloop):

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from wloop.api import Refused
 from wloop.automations.fires import MANUAL, WATCH, Fire, Fires, Plan, Speaker
+from wloop.lang.text import storable
 from wloop.profile.automations.automation import Automation
 from wloop.profile.workflows.workflow import Workflows
 from wloop.store.schema import fires
@@ -112,7 +113,8 @@ class Intake:
         store, now = self.fires.store, self.fires.store.clock.now()
         if it.key and (earlier := store.row(fires, automation=name, key=it.key)):
             return self.fires.get(earlier.id), False
-        payload = it.payload.encode(errors="replace")[:MAX_PAYLOAD].decode(errors="ignore")
+        # A guard gets it in a variable, which takes no NUL and not much more than this.
+        payload = storable(it.payload).encode()[:MAX_PAYLOAD].decode(errors="ignore")
         fire = Fire(
             number=0,
             id=secrets.token_hex(6),
@@ -120,8 +122,7 @@ class Intake:
             state="skipped" if skip else "queued",
             source=it.source,
             lane=lane,
-            # Neither PostgreSQL nor a guard's environment takes a NUL.
-            payload=payload.replace("\0", "\ufffd"),
+            payload=payload,
             plan=plan,
             depth=it.depth,
             key=it.key,

@@ -7,6 +7,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from wloop.api import Refused
+from wloop.lang.text import storable
 
 DEADLINE_SECONDS = 180.0
 
@@ -18,8 +19,8 @@ class Overdue(Refused):
 
 
 def explained(error: BaseException) -> str:
-    """An expected failure in its own words, and a bug with its type."""
-    return str(error) if isinstance(error, Refused | OSError) else repr(error)
+    """An expected failure in its own words, and a bug with its type, fit to be stored."""
+    return storable(str(error) if isinstance(error, Refused | OSError) else repr(error))
 
 
 def call(who: str, work: Callable[[], Result], seconds: float | None = None) -> Result:
