@@ -62,7 +62,8 @@ def test_conditions():
         ],
     }.items():
         assert [case for case in cases if holds(case, EVENT) is not verdict] == []
-    assert holds({"a": [1] * 500}, {"a": [2] * 500}) is None
+    for key in "a", "a_contains":
+        assert holds({key: [1] * 500}, {"a": [2] * 500}) is None
 
 
 def test_predicates():

@@ -6,7 +6,7 @@ A verdict of None says that the event does not tell.
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, product
 from unicodedata import normalize
 
 from wloop.lang.predicates import EvaluationError
@@ -36,8 +36,8 @@ def _holds(key: str, wanted: object, data: Mapping[str, object], made: Count) ->
         return _equals(wanted, found, made)
     key = key.casefold()
     if key.endswith(CONTAINS) and (found := lookup(data, key.removesuffix(CONTAINS))) is not None:
-        texts = [_folded(each) for each in _several(found)]
-        return any(_folded(part) in text for part in _several(wanted) for text in texts)
+        pairs = product(map(_folded, _several(wanted)), map(_folded, _several(found)))
+        return any(_contains(text, part, made) for part, text in pairs)
     if (compare := BOUNDS.get(key[:4])) and (found := lookup(data, key[4:])) is not None:
         for read in (number, _moment):
             if (value := read(found)) is not None and (bound := read(wanted)) is not None:
@@ -45,10 +45,14 @@ def _holds(key: str, wanted: object, data: Mapping[str, object], made: Count) ->
     return None
 
 
+def _contains(text: str, part: str, made: Count) -> bool:
+    _count(made)
+    return part in text
+
+
 def _equals(wanted: object, found: object, made: Count) -> Verdict:
     """A list, on either side, is a choice."""
-    if next(made) > MAX_COMPARISONS:
-        raise EvaluationError
+    _count(made)
     if isinstance(wanted, list) or isinstance(found, list):
         return any(_equals(a, b, made) for a in _several(wanted) for b in _several(found))
     if isinstance(wanted, Mapping):
@@ -62,6 +66,11 @@ def _equals(wanted: object, found: object, made: Count) -> Verdict:
     if alike or _is_padded(wanted) or _is_padded(found):
         return False
     return number(wanted) is not None and number(wanted) == number(found)
+
+
+def _count(made: Count) -> None:
+    if next(made) > MAX_COMPARISONS:
+        raise EvaluationError
 
 
 def _is_bare(text: str) -> bool:
