@@ -10,8 +10,10 @@ from alembic.migration import MigrationContext
 from tests.support.harness import SkippingClock
 from wloop.api import Refused
 from wloop.jobs.claims import LEASE, Busy, Claims
+from wloop.services.upkeep.quiet import expect_idle_home
 from wloop.store import schema
 from wloop.store.database import Store
+from wloop.store.locks import locked
 from wloop.store.schema import VERSION_TABLE
 
 pytestmark = pytest.mark.both_stores
@@ -103,6 +105,30 @@ def test_an_owner_elsewhere_holds_its_claim_for_the_lease_and_cannot_write_after
                 store.insert(schema.documents, plugin="p", key="owner")
 
     assert [row.key for row in store.rows(sa.select(schema.documents))] == ["owner"]
+
+
+def test_an_owner_whose_lock_is_in_no_machines_directory_is_never_taken_for_dead(store, tmp_path):
+    """Before machines had ids, every lock was there, and such a wloop may still be running."""
+    owner, until = "1-0123456789abcdef", store.clock.now() + LEASE
+    store.insert(schema.claims, subject="work", owner=owner, epoch=1, lease_until=until)
+    with locked(tmp_path / "owners" / owner), closing(Claims(store, tmp_path / "owners")) as new:
+        with pytest.raises(Busy), new.hold("work"):
+            pass
+        store.clock.sleep(LEASE.total_seconds() + 1)
+
+        # Only in a team does a lease count against a living owner.
+        assert new.held("work") is not store.shared
+        if store.shared:
+            with new.hold("work") as claim:
+                assert not claim.predecessor_died
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("lock", ["owners/1-ab", "owners/a-machine/1-ab"])
+def test_a_home_is_in_use_wherever_an_owner_has_its_lock(tmp_path, lock):
+    with locked(tmp_path / lock), pytest.raises(Refused, match="process 1"):
+        expect_idle_home(tmp_path)
+    expect_idle_home(tmp_path)
 
 
 def test_an_old_epoch_of_the_same_owner_cannot_write(store, tmp_path):
