@@ -66,10 +66,10 @@ class Sandbox:
 
 
 def _secrets(place: Path) -> list[str]:
-    """Some may not exist. A glob would take longer over /usr/bin than bubblewrap takes to start."""
+    """Some may not exist. /usr is no virtual environment, and its programs take long to list."""
     names = list(SECRETS)
     with suppress(OSError):
-        programs = os.listdir(f"{place}/bin")  # noqa: PTH208
+        programs = [] if place == Path("/usr") else os.listdir(f"{place}/bin")  # noqa: PTH208
         names += [f"bin/{name}" for name in programs if "activate" in name]
     return [f"{place}/{name}" for name in names]
 

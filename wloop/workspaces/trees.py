@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from wloop.workspaces.git import bare_environment, output, run
 from wloop.workspaces.programs import needs
 from wloop.workspaces.sandbox import Sandbox
 from wloop.workspaces.snapshots import DEADLINE_SECONDS
+from wloop.workspaces.standing_shell import StandingShell
 
 CACHES = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_modules/\n.venv/\n"
 ATTRIBUTES = "* -text -ident !eol !filter !diff !working-tree-encoding\n"
@@ -42,16 +43,27 @@ START = """[ -z "$1" ] || git read-tree "$1" || exit
 UNSEEN = 'git ls-files -z --others -X "$GIT_DIR/info/exclude" -X "$GIT_DIR/frozen"'
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trees:
+    """Its looks share one sandbox, until it is closed."""
+
     directory: Path
     """wloop's own git directory."""
     workspace: Path
     objects: Path | None
     sandbox: Sandbox | None
+    _shell: StandingShell | None = field(default=None, init=False)
+    _shown: os.stat_result | None = field(default=None, init=False)
+    """The workspace when the shell started. A sandbox would not see one that has replaced it."""
+
+    def close(self) -> None:
+        if self._shell:
+            self._shell.close()
+            self._shell = None
 
     def start(self, commit: str) -> str:
         """Take the first tree. The files of `commit` count even where a rule ignores them."""
+        self.close()
         shutil.rmtree(self.directory, ignore_errors=True)
         for name in ("info", "objects/info", "refs"):
             (self.directory / name).mkdir(parents=True)
@@ -154,13 +166,21 @@ class Trees:
         return os.fsdecode(output(run(["git", "-C", str(self.directory), *args], self._env)))
 
     def _script(self, script: str, *args: str) -> str:
-        env = self._env | {"GIT_WORK_TREE": str(self.workspace)}
-        argv = [*self._confined, "/bin/sh", "-c", f'cd "$GIT_WORK_TREE" || exit\n{script}', "sh"]
+        script = f'cd "$GIT_WORK_TREE" || exit\n{script}'
         try:
-            return os.fsdecode(output(run([*argv, *args], env, timeout=DEADLINE_SECONDS)))
+            return os.fsdecode(output(self._ready_shell().run(script, args, DEADLINE_SECONDS)))
         except subprocess.TimeoutExpired:
             message = f"git did not read {self.workspace} in {DEADLINE_SECONDS:g} seconds"
             raise Refused("unreadable", message) from None
+
+    def _ready_shell(self) -> StandingShell:
+        there = self.workspace.stat() if self.workspace.is_dir() else None
+        same = there and self._shown and os.path.samestat(there, self._shown)
+        if not (self._shell and self._shell.alive and same):
+            self.close()
+            env = self._env | {"GIT_WORK_TREE": str(self.workspace)}
+            self._shell, self._shown = StandingShell(self._confined, env), there
+        return self._shell
 
 
 def cut_diff(argv: Sequence[str], env: dict[str, str], most: int) -> str:

@@ -1,6 +1,6 @@
 """The step `agent`, from its claim to the commit that ends it."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -119,8 +119,10 @@ class AgentStep:
             if broke := budget.broke():
                 return End("overspent", broke)
             self._guard(attempt)
-        with places.enter(attempt, kept) as (placement, space):
-            trees = parts.workspaces.trees(_trees_of(attempt), space)
+        with (
+            places.enter(attempt, kept) as (placement, space),
+            closing(parts.workspaces.trees(_trees_of(attempt), space)) as trees,
+        ):
             it = Bench(
                 parts=parts,
                 attempt=attempt,
