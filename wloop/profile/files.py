@@ -61,6 +61,17 @@ def files_under(folder: str, layers: Iterable[Layer]) -> dict[str, dict[str, Pat
     return merged
 
 
+def shown_as(path: Path, layers: Iterable[Layer]) -> str:
+    """The name in messages of a file that `files_under` has found."""
+    prefix = next((layer.prefix for layer in layers if layer.path == path.parents[2]), "")
+    return prefix + "/".join(path.parts[-3:])
+
+
+def manifest_among(files: Mapping[str, Path], name: str) -> Path:
+    """Where it is or, if it is missing, where it belongs."""
+    return files.get(name) or next(iter(files.values())).with_name(name)
+
+
 def template_source(path: Path, shown: str) -> Source:
     dialect = next(dialect for end, dialect in DIALECTS.items() if path.name.endswith(end))
     return Source(shown, read_source(path, shown), dialect)

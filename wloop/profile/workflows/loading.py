@@ -14,7 +14,7 @@ from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import TomlFile
 from wloop.lang.validation import faults as faults_of
 from wloop.profile.config import Config
-from wloop.profile.files import files_under
+from wloop.profile.files import Layer, files_under, manifest_among, shown_as
 from wloop.profile.layers import Profile
 from wloop.profile.rules import provider_faults
 from wloop.profile.salvage import all_problems, salvage
@@ -71,7 +71,7 @@ def load_workflows(profile: Profile, config: Config, registry: Registry) -> Work
     read = []
     for name in sorted(files):
         try:
-            read.append(_read(name, files[name], registry))
+            read.append(_read(name, files[name], profile.layers, registry))
         except LoadError as error:
             problems.setdefault(name, []).extend(error.problems)
     loaded, asked = [], []
@@ -95,8 +95,8 @@ def load_workflows(profile: Profile, config: Config, registry: Registry) -> Work
     )
 
 
-def _read(name: str, files: Mapping[str, Path], registry: Registry) -> _Read:
-    shown = f"workflows/{name}/{MANIFEST}"
+def _read(name: str, files: Mapping[str, Path], layers: list[Layer], registry: Registry) -> _Read:
+    shown = shown_as(manifest_among(files, MANIFEST), layers)
     if not NAME.fullmatch(name):
         fault = f"the name {name} must be a lower-case letter, then up to 39 letters, digits or -"
         raise LoadError([Problem.of_file(shown, fault)])

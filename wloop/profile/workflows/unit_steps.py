@@ -11,7 +11,7 @@ from wloop.lang.problems import KeyFault, Keys, LoadError
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.templates import Source
 from wloop.lang.validation import faults, not_one_of
-from wloop.profile.files import DIALECTS, stem, template_source
+from wloop.profile.files import DIALECTS, shown_as, stem, template_source
 from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile
 from wloop.profile.manifest import WorkspaceTable
@@ -114,7 +114,7 @@ class UnitDesigner(Designer):
             source = Source(self.file.name, text, self.manifest.templates)
             if not inline:
                 path = self.around.files[names[0]]
-                source = template_source(path, f"workflows/{self.name}/{names[0]}")
+                source = template_source(path, shown_as(path, self.profile.layers))
             self.profile.templates.check(source, kind="workflow")
             for facts in sample_facts("workflow", self.provider):
                 data = text_data(self.name, self.provider, Unit(self.provider.id, "sample"), facts)
