@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wloop.api.facts import Declared
+from wloop.lang import durations
 from wloop.profile.schema import json_schema
 from wloop.profile.slots import CORE_FACTS, slot_facts
 from wloop.profile.workflows.facts import SETTINGS
@@ -107,7 +108,7 @@ def _kind(node: dict[str, Any], known: dict[str, Any]) -> str:
         return ", ".join(f"`{value}`" for value in values)
     if node.get("type") == "array":
         return f"list of {_kind(_followed(node['items'], known), known)}"
-    kind = "duration" if node.get("format") == "duration" else str(node.get("type", "any"))
+    kind = "duration" if node.get("pattern") == durations.PATTERN else str(node.get("type", "any"))
     return "table" if kind == "object" else kind
 
 

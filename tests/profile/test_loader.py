@@ -1,6 +1,7 @@
 """Manifests, layers and partials, as `profile check` and a turn see them."""
 
 import json
+from copy import copy
 
 import jsonschema
 import pytest
@@ -8,7 +9,9 @@ import tomli
 
 from tests.support.pulls import CHANGE
 from wloop.profile.home import Home
+from wloop.profile.layers import load_profile
 from wloop.profile.schema import json_schema
+from wloop.profile.settings import Settings
 from wloop.services.declared import Declared
 
 TOP = 'label = "Ask"\nsummary = "Ask one thing"\n'
@@ -52,6 +55,40 @@ def test_the_bundled_profile_has_no_problems_and_fits_the_schema(wloop):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(tomli.loads(f'{TOP}role = "pr.reveiw"'), schema)
     assert "null" not in json.dumps(schema)
+
+
+def test_each_default_that_an_editor_offers_loads_as_the_default():
+    registry = Declared().registry
+    schema = json_schema("config", registry)
+
+    def offered(node):
+        node = node | schema["$defs"].get(node.get("$ref", "").rpartition("/")[2], {})
+        if "properties" not in node:
+            return node["default"]
+        return {name: offered(inner) for name, inner in node["properties"].items()}
+
+    for name in ("turns", "team", "sweep", "cleanup", "drafts"):
+        table, written = getattr(Settings(), name), offered(schema["properties"][name])
+        assert type(table).model_validate(written) == table
+        jsonschema.validate({name: written}, schema, format_checker=jsonschema.FormatChecker())
+
+
+def test_with_no_default_provider_a_manifest_must_name_one(wloop):
+    write(wloop)
+    registry = copy(Declared().registry)
+    registry.plugins = {name: it for name, it in registry.plugins.items() if name != "github"}
+
+    (problem,) = load_profile(wloop.home / "profile", registry, thorough=False).problems["ask"]
+
+    assert (problem.field, problem.message.partition(",")[0]) == ("provider", "is required")
+
+
+def test_a_builder_whose_prompt_cannot_be_a_file_disables_only_itself(wloop):
+    wloop.write("profile/intents/ask/intent.toml", f'{TOP}builds = "brief"\nprompt = "{"x" * 300}"')
+
+    (problem,) = problems(wloop)
+
+    assert "prompt: the profile has no file" in problem
 
 
 def test_a_go_intent_starts_a_turn_that_asks(wloop, pull):

@@ -47,6 +47,10 @@ SAYS = 'use = "notify.self", text = "x"'
 FAULTS = [
     (HEAD, "1:1: step: is required"),
     (HEAD + "limit = {}\n" + NOTIFY, "4:9: limit: unknown key; did you mean limits?"),
+    (
+        steps('use = "draft.propose", text = "x", repeat_after_sent = "never"'),
+        'step[0].repeat_after_sent: must be "forever", or a length of time',
+    ),
     (HEAD.replace("github", "any") + NOTIFY, "provider: must be one provider"),
     (HEAD.replace("github", "mail") + NOTIFY, "wloop-plugin-mail"),
     (HEAD.replace("pr.mine", "pr.mien") + NOTIFY, "3:8: when: 0: unknown field pr.mien"),

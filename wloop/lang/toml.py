@@ -1,12 +1,13 @@
 """A TOML file that can say where each of its keys is."""
 
 import unicodedata
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tomli
-from pydantic import BaseModel, Discriminator, Field, ValidationError
+from pydantic import BaseModel, Discriminator, Field, ValidationError, WrapValidator
 
 from wloop.lang.problems import Keys, LoadError, Problem, dotted, read_source
 from wloop.lang.validation import faults
@@ -23,6 +24,18 @@ class Table(BaseModel, frozen=True, extra="forbid", strict=True):
 def key(default: Any, description: str, **limits: Any) -> Any:
     """A key of a table. `...` as its default makes it required."""
     return Field(default, description=description, **limits)
+
+
+def or_else(message: str) -> WrapValidator:
+    """One message for a union. pydantic gives one for each branch, under its Python name."""
+
+    def check(value: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(message) from None
+
+    return WrapValidator(check)
 
 
 class TomlFile:

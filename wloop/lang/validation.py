@@ -49,8 +49,8 @@ def _word(model: type[BaseModel], fault: ErrorDetails) -> str:
     kind, keys, context = fault["type"], fault["loc"], fault.get("ctx", {})
     if kind == "extra_forbidden":
         return "unknown key" + did_you_mean(str(keys[-1]), _keys_at(model, keys[:-1]))
-    if kind == "literal_error":
-        return not_one_of(fault["input"], str(context["expected"]).split("'")[1::2])
+    if kind == "literal_error" and (texts := str(context["expected"]).split("'")[1::2]):
+        return not_one_of(fault["input"], texts)
     if kind == "value_error":
         return str(context["error"])
     if kind in WORDING:

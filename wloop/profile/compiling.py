@@ -1,5 +1,6 @@
 """Checks one intent's files as a compiler would, and reports every problem that they have."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from wloop.api.facts import Kind
 from wloop.api.providers import prefix_of
-from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
+from wloop.lang.predicates import FactType, PredicateError, compile_predicate
 from wloop.lang.problems import LoadError, Problem, read_source
 from wloop.lang.templates import Source, Templates
 from wloop.lang.toml import TomlFile
@@ -26,6 +27,7 @@ from wloop.profile.rehearsal import rehearse
 from wloop.profile.rules import Vocabulary, faults_in, provider_faults
 from wloop.profile.salvage import all_problems, salvage
 from wloop.profile.slots import Slot, fact_types, sample_facts
+from wloop.registry import Registry
 
 INPUT_KINDS: dict[str, Kind] = {"bool": "bool", "text": "string", "list": "list"}
 
@@ -70,11 +72,11 @@ class Compiler:
         self, name: str, file: TomlFile, manifest: Manifest, files: Mapping[str, Path]
     ) -> Intent:
         registry = self.known.registry
-        named = (
-            manifest.provider
-            if "provider" in manifest.model_fields_set
-            else self.defaults.provider or "github"
-        )
+        named = manifest.provider
+        if "provider" not in manifest.model_fields_set:
+            named = self.defaults.provider
+            if not named:
+                raise LoadError([file.problem(["provider"], _no_default(registry))])
         ids = [named] if isinstance(named, str) else list(dict.fromkeys(named))
         if problems := [file.problem(*fault) for fault in provider_faults(ids, registry)]:
             raise LoadError(problems)
@@ -138,7 +140,11 @@ class Compiler:
     def _prompt(self, file: TomlFile, manifest: Manifest) -> Source:
         for layer in reversed(self.layers):
             path = layer.path / manifest.prompt
-            if path.is_file() and ".." not in path.parts and not manifest.prompt.startswith("/"):
+            if (
+                os.path.isfile(path)
+                and ".." not in path.parts
+                and not manifest.prompt.startswith("/")
+            ):
                 return Source(manifest.prompt, read_source(path, manifest.prompt), "go")
         missing = file.problem(["prompt"], f"the profile has no file {manifest.prompt}")
         raise LoadError([missing] if manifest.prompt else [])
@@ -154,11 +160,9 @@ class Compiler:
                 if "stage" not in manifest.dims:
                     del types["turn.stage"]
             try:
-                compiled: Predicate = compile_predicate(source, types)
+                intent.predicates[keys] = compile_predicate(source, types)
             except PredicateError as error:
                 yield intent.file.problem(keys, str(error))
-            else:
-                intent.predicates[keys] = compiled
 
     def _texts(self, intent: Intent) -> Iterator[Problem]:
         for keys, text, slot, kind in texts_in(intent.manifest):
@@ -189,6 +193,11 @@ class Compiler:
             for facts in self._samples[at]
             for full in ((False, True) if inputs else (False,))
         ]
+
+
+def _no_default(registry: Registry) -> str:
+    dropped = [f"; {registry.why_missing(plugin.name)}" for plugin in registry.dropped]
+    return f"is required, since neither a plugin nor defaults.toml names one{''.join(dropped)}"
 
 
 def _instructions(name: str, files: Mapping[str, Path]) -> Source:

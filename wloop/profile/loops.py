@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, WithJsonSchema
 
 from wloop.lang.problems import Keys
 from wloop.lang.toml import key
@@ -28,7 +28,11 @@ def _located(text: str, info: ValidationInfo) -> str:
     return repo_of(text, info.context)
 
 
-Timeout = Annotated[Wait, BeforeValidator(_in_seconds, json_schema_input_type=str | int)]
+Timeout = Annotated[
+    Wait,
+    BeforeValidator(_in_seconds),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "integer"}]}),
+]
 Repo = Annotated[
     Word,
     BeforeValidator(lambda value: str(value.absolute()) if isinstance(value, Path) else value),

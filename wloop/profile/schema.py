@@ -1,9 +1,11 @@
 """JSON Schemas of the files that people write, for editors."""
 
+from datetime import timedelta
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
+from wloop.lang import durations
 from wloop.profile.actions import actions_file
 from wloop.profile.automations.manifest import KINDS as TRIGGERS
 from wloop.profile.automations.manifest import AutomationFile, PersonaFile
@@ -34,7 +36,7 @@ KINDS: dict[str, type[BaseModel]] = {
 
 def json_schema(kind: str, registry: Registry) -> dict[str, Any]:
     """The values that plugins declare are those of the plugins that are installed."""
-    schema: dict[str, Any] = _without_null(KINDS[kind].model_json_schema())
+    schema: dict[str, Any] = _for_toml(KINDS[kind].model_json_schema())
     if kind == "intent":
         keys, providers = schema["properties"], list(registry.providers)
         keys["role"]["enum"] = list(registry.roles)
@@ -56,11 +58,11 @@ def json_schema(kind: str, registry: Registry) -> dict[str, Any]:
         trigger["oneOf"] = [{"required": [name]} for name in TRIGGERS]
         schema["oneOf"] = [{"required": ["prompt"]}, {"required": ["workflow"]}]
     if kind == "config":
-        each = _without_null(WorkflowSettings.model_json_schema())
+        each = _for_toml(WorkflowSettings.model_json_schema())
         schema["$defs"] |= each.pop("$defs")
         schema["properties"]["workflows"]["additionalProperties"] = each
         tables = {
-            name: it.config.model_json_schema()
+            name: _for_toml(it.config.model_json_schema())
             for name, it in registry.plugins.items()
             if it.config
         }
@@ -77,18 +79,23 @@ def _add_steps(known: dict[str, Any], registry: Registry) -> None:
     del step["additionalProperties"]
     step["allOf"] = []
     for name, model in models.items():
-        then = _without_null(model.model_json_schema())
+        then = _for_toml(model.model_json_schema())
         then["properties"] = dict.fromkeys(step["properties"], True) | then["properties"]
         known |= then.pop("$defs", {})
         used = {"properties": {"use": {"const": name}}, "required": ["use"] * (name != AGENT)}
         step["allOf"].append({"if": used, "then": then})
 
 
-def _without_null(node: Any) -> Any:
-    """TOML has no null, so a key that may be left out has just its own type."""
+def _for_toml(node: Any) -> Any:
+    """With no null, which TOML lacks, and with no default that wloop would refuse if written."""
     if not isinstance(node, dict):
-        return [_without_null(item) for item in node] if isinstance(node, list) else node
-    node = {key: _without_null(value) for key, value in node.items() if value is not None}
+        return [_for_toml(item) for item in node] if isinstance(node, list) else node
+    node = {key: _for_toml(value) for key, value in node.items() if value is not None}
+    if "$ref" in node and isinstance(node.get("default"), dict):
+        # Each key of the table has its own.
+        del node["default"]
+    if node.get("pattern") == durations.PATTERN and "default" in node:
+        node["default"] = durations.spelled(TypeAdapter(timedelta).validate_python(node["default"]))
     if {"type": "null"} in node.get("anyOf", ()):
         node["anyOf"].remove({"type": "null"})
         if len(node["anyOf"]) == 1:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, Tag
 
-from wloop.lang.durations import Duration
+from wloop.lang.durations import Duration, above_zero
 from wloop.lang.toml import TEXT_OR_OTHER, Table, key
 from wloop.profile.approval import Approval
 from wloop.profile.automations.automation import Signature, WorkspaceEvent
@@ -89,7 +89,7 @@ class AutomationFile(Table, frozen=True):
     guard_timeout: Wait = key(timedelta(minutes=1), "A guard that takes longer is an error.")
     hold: Duration = key(timedelta(), "How long you have to stop a fire.")
     require_approval: bool = key(False, "Each fire waits for you. It wins over `hold`.")
-    hold_expires: Annotated[Duration, Field(gt=timedelta())] = key(
+    hold_expires: Annotated[Duration, above_zero()] = key(
         timedelta(days=7), "A fire that is held so long, after its `hold`, is skipped."
     )
     overlap: Literal["queue", "skip"] = key("queue", "For a fire that comes while one is running.")

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from wloop.api.items import Resolution
 from wloop.lang.durations import Duration
-from wloop.lang.toml import Table
+from wloop.lang.toml import Table, or_else
 
 TEXT = "A template, or the name of a .md.tmpl or .md.j2 file beside it. Left out: the file `text`."
+Patience = Annotated[
+    Duration | Literal["forever"], or_else('must be "forever", or a length of time such as "3d"')
+]
 
 
 class TurnStart(Table, frozen=True):
@@ -48,7 +51,7 @@ class DraftPropose(Table, frozen=True):
     repeat_after: Duration | None = Field(
         None, description="The wait after a like draft was given up. Left out: drafts.repeat_after."
     )
-    repeat_after_sent: Duration | Literal["forever"] | None = Field(
+    repeat_after_sent: Patience | None = Field(
         None, description="The wait after a like draft was sent. Left out: `repeat_after`."
     )
 
