@@ -8,6 +8,7 @@ import pytest
 import wloop_plugin_github
 from tests.support.intents import write_ask
 from tests.support.pulls import CHANGE, REVIEW
+from wloop.turns.processes.process import Process
 
 BUNDLED = Path(wloop_plugin_github.__file__).parent / "profile"
 REVIEWS = "report(prompt=PROMPT[:19_000]); propose(PAYLOAD); end()"
@@ -190,6 +191,37 @@ def test_each_budget_holds_the_next_turn_back(wloop, synced, repo, setting, stat
     ((_, found, reason),) = synced.plan()
     assert (found, len(synced.turns())) == (state, 1)
     assert f"({next(iter(setting))}" in reason
+
+
+@pytest.mark.parametrize(
+    ("others", "applied", "state"), [(30, False, "done"), (31, False, "failed"), (31, True, "done")]
+)
+def test_turns_side_by_side_pass_the_days_dollars_by_no_more_than_one_could(
+    wloop, synced, repo, monkeypatch, others, applied, state
+):
+    pull = repo.open_pull(CHANGE, author="reviewer")
+    synced.write("chat", ON_EVERYTHING)
+    wloop.configure({"turns.per_unit": 1 if applied else 2})
+    wloop.agent("end()")
+    synced.sweep()
+    wloop.sql("DELETE FROM wloop_spend")
+    wait = Process._wait
+
+    def after_the_other_has_spent(process):
+        first = "FROM wloop_turns ORDER BY started_at LIMIT 1"
+        wloop.sql(f"INSERT INTO wloop_spend SELECT id, started_at, {others}, false, 9, 1 {first}")
+        process._watchdog.check()
+        return wait(process)
+
+    monkeypatch.setattr(Process, "_wait", after_the_other_has_spent)
+    pull.add_comment("someone", "Again.")
+    synced.sweep()
+    if applied:
+        wloop.run("plan", "apply", wloop.json("plan")[0]["id"], code=0)
+
+    _, (found, error) = wloop.sql("SELECT state, error FROM wloop_turns ORDER BY started_at")
+    assert found == state
+    assert ("over $30.00 in 24 hours" in (error or "")) == (state == "failed")
 
 
 def test_the_config_is_laid_over_the_workflow_and_binds_a_turn_that_continues_it(

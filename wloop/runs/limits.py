@@ -8,11 +8,11 @@ from itertools import takewhile
 import sqlalchemy as sa
 
 from wloop.api import Refused
-from wloop.items.rows import EXTRACTS
 from wloop.profile.settings import TurnsTable
 from wloop.profile.workflows.workflow import Workflow
 from wloop.store.database import Store
-from wloop.store.schema import runs, spend, steps, turns
+from wloop.store.schema import runs, steps, turns
+from wloop.turns.spending import Day
 
 DAY = timedelta(days=1)
 FAILED = ("failed", "unrecorded", "interrupted")
@@ -67,20 +67,13 @@ class Limits:
         self.check_spend()
 
     def check_spend(self) -> None:
-        caps, since = self.turns, self.store.clock.now() - DAY
-        tokens = sa.func.sum(spend.c.input_tokens + spend.c.output_tokens)
-        query = sa.select(sa.func.sum(spend.c.usd), tokens).join(turns, turns.c.id == spend.c.turn)
-        query = query.where(
-            spend.c.at > since,
-            sa.or_(*map(turns.c.origin.startswith, ["workflow:", "automation:"])),
-        )
-        query = query.where(turns.c.role.is_distinct_from(EXTRACTS))
-        used: tuple[float | None, int | None] = tuple(self.store.rows(query)[0])
+        caps, used = self.turns, Day(self.store).unattended()
+        tokens = used.input_tokens + used.output_tokens
         for spent, most, shown in [
-            (used[0], caps.per_day_usd, f"${caps.per_day_usd:.2f} (turns.per_day_usd)"),
-            (used[1], caps.per_day_tokens, f"{caps.per_day_tokens:,} (turns.per_day_tokens)"),
+            (used.usd, caps.per_day_usd, f"${caps.per_day_usd:.2f} (turns.per_day_usd)"),
+            (tokens, caps.per_day_tokens, f"{caps.per_day_tokens:,} (turns.per_day_tokens)"),
         ]:
-            if (spent or 0) >= most:
+            if spent >= most:
                 raise Blocked(
                     f"in 24 hours, workflows and automations have used their {shown}", code="capped"
                 )

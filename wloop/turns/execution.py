@@ -7,19 +7,18 @@ from datetime import timedelta
 from functools import partial
 from typing import Generic, TypeVar
 
-import sqlalchemy as sa
-
 from wloop.api import Refused, UsageLimit
 from wloop.jobs.calls import explained
 from wloop.jobs.claims import Claim
 from wloop.store import fences
-from wloop.store.schema import entries, spend, turns
+from wloop.store.schema import entries
 from wloop.turns.crews import Crew, Crews
 from wloop.turns.history import Turn, Turns
 from wloop.turns.job import Job, Progress
 from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import NO_CAPS, Caps, Stopped, Watchdog
 from wloop.turns.sessions import Session
+from wloop.turns.spending import Day
 from wloop.turns.tools.kit import Kit
 from wloop.workspaces import collecting
 from wloop.workspaces.manager import Workspaces
@@ -80,14 +79,8 @@ class Executor:
             raise Refused("overspent", message)
 
     def _headless_left(self) -> float:
-        store = self.turns.store
-        query = sa.select(sa.func.sum(spend.c.usd)).join(turns, turns.c.id == spend.c.turn)
-        since = store.clock.now() - timedelta(days=1)
-        # A step's calls have its own caps.
-        calls = (turns.c.runner == "headless", turns.c.run.is_(None))
-        used: float | None
-        (used,) = store.rows(query.where(*calls, spend.c.at > since))[0]
-        return self.crews.config.settings.headless.per_day_usd - (used or 0)
+        used = Day(self.turns.store).headless()
+        return self.crews.config.settings.headless.per_day_usd - used.usd
 
     def _caps(self, runner: str) -> Caps:
         if runner == "terminal":
@@ -135,9 +128,10 @@ class Executor:
         )
 
     def _stopped_by(self, it: Started[Kit]) -> str:
-        """An agent whose work could no longer be stored is ended too."""
+        """Raises to end an agent whose work could no longer be stored, or paid for."""
         fences.check()
         it.claim.check()
+        Day(self.turns.store).check_overrun(it.turn, self.crews.config.settings.turns)
         return self.turns.stopped_by(it.turn.id)
 
     def _serve(self, it: Started[Kit], job: Job, work: Callable[[Job], None]) -> None:
