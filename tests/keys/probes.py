@@ -4,6 +4,8 @@ import json
 from functools import cache
 
 from tests.support.pulls import CHANGE
+from wloop.turns.job import Silence
+from wloop.turns.requests import Request
 
 INSTRUCTIONS = """\
 # {{ Headline }}
@@ -151,6 +153,16 @@ def fate(world, unit="", proposal=COMMENT):
     draft = json.loads(world.call(turn, "draft_propose", proposal))["id"]
     world.call(turn, "turn_end", DONE)
     return world.say("outbox", "show", draft, "--json")
+
+
+def automated(world):
+    """The inputs of a turn that a workflow asks for."""
+    unit = world.unit()
+    with world.wloop.engine() as engine:
+        intent = engine.declared.turn_intent("ask")
+        found = engine.locate(intent, unit)
+        request = Request(intent=intent, unit=found, origin="workflow:any", inputs={})
+        return engine.runner.run(request, Silence()).instructions
 
 
 def next_nudge(world):

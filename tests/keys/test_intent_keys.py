@@ -16,7 +16,6 @@ from tests.support import profiles
 from tests.support.harness import Wloop
 from tests.support.pulls import BASE
 from wloop.profile.compiling import Compiler
-from wloop.profile.inert import INERT
 from wloop.profile.schema import json_schema
 from wloop.services.declared import Declared
 from wloop_plugin_github.standin import StandIn
@@ -128,6 +127,12 @@ CASES = {
     ),
     "inputs.NAME.persist": Case(True, resumed, "topic=caps"),
     "inputs.NAME.hidden": Case(False, HELP, "--topic", {"inputs.topic.hidden": True}),
+    "inputs.NAME.by_hand_only": Case(
+        False,
+        probes.automated,
+        "+changed 50",
+        DIFF | {"role": "pr.review", "inputs.diff.by_hand_only": True},
+    ),
     "inputs.NAME.before": Case(
         "take_over", prompt("--topic", "caps"), "topic=caps", PULL | {"owner_only": True}
     ),
@@ -261,14 +266,13 @@ def world(tmp_path_factory, _bundled_once):
         yield world
 
 
-def test_every_key_has_a_case_or_a_warning():
+def test_every_key_has_a_case():
     generate = runpy.run_path(str(Path(__file__).parents[2] / "docs/generate.py"))
     schema = json_schema("intent", Declared().registry)
     rows = generate["_keys"](schema, "", schema["$defs"])
     keys = {name.strip("`") for name, kind, *_ in rows if kind not in ("table", "list of table")}
-    warned = {key.replace("*", "NAME") for key in INERT["intents/*/intent.toml"]}
 
-    assert keys == CASES.keys() | warned
+    assert keys == CASES.keys()
 
 
 @pytest.mark.parametrize("key", CASES)

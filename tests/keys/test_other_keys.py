@@ -10,7 +10,6 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel, create_model
 
-from wloop.profile import inert
 from wloop.profile.actions import TEMPLATED, Wording
 from wloop.profile.automations.manifest import KINDS as TRIGGERS
 from wloop.profile.judgment.blocks import FrontMatter
@@ -22,7 +21,9 @@ from wloop.profile.workflows.unit_steps import usable_steps
 from wloop.services.declared import Declared
 
 ROOT = Path(__file__).parents[2]
+WORDS = ["text", "intents.*.label", "intents.*.summary", "intents.*.note", "intents.*.confirm"]
 HELD_AS = {
+    "RecordKind": ["kind"],
     "BriefTable": ["settings"],
     "FieldTable": ["field"],
     "FrontMatter": ["front"],
@@ -33,7 +34,11 @@ HELD_AS = {
     "WorkflowFile": ["manifest"],
 }
 """The names under which code that does not import a model has one."""
-BY_NAME = {"config": ["cleanup", *SETTINGS], "automation": [f"trigger.{it}" for it in TRIGGERS]}
+BY_NAME = {
+    "config": ["cleanup", *SETTINGS],
+    "automation": [f"trigger.{it}" for it in TRIGGERS],
+    "gates": ["effects", "drafts", "gates.*.card_says", *(f"gates.*.{it}" for it in WORDS)],
+}
 """The keys that are looked up from a list of the product's."""
 
 
@@ -91,13 +96,11 @@ def files():
 
 
 def unread(kind, model):
-    warned = inert.INERT.get(f"{kind}.toml", ())
     return [
         key
         for key, name, table, holder in keys_of(model)
-        if not any(f"{key}.".startswith(f"{each}.") for each in warned)
         # Its tables are the built-in actions, which are found by name.
-        and not table.__name__.endswith(("ActionsFile", "Actions"))
+        if not table.__name__.endswith(("ActionsFile", "Actions"))
         and not (table is Wording and name in TEMPLATED)
         and key not in BY_NAME.get(kind, ())
         and not is_read(name, table, holder)
@@ -132,6 +135,7 @@ IDLE = {
         workspace = { repo = "acme/api", name = "nook" }
         session = { strategy = "reuse_live", title = "ask" }
         inputs.diff = { type = "text", from = "prepare", by_hand_only = true }
+        inputs.own = { type = "bool", flag = "--own", help = "Own.", by_hand_only = true }
         headline.new = [{ line = "Ask" }]
         drafts.attach_posts = true
         record = { states = ["done"], outcome_doc = "None.", missing = "missing-record" }
@@ -147,15 +151,21 @@ IDLE = {
         """,
     "gates.toml": """
         effects.sent = "Sent."
+        effects."pr.nudged" = 1
+        drafts.reveiw = "A review."
         drafts.review = "A review."
+        gates.trust.label = "Trust it"
         [gates.look]
         kind = "step"
         label = "Look"
-        text = "Looked?"
+        text = "Looked at {{.pr.slgu}}?"
         card_says = "Look."
-        closes_with = "turn.ended"
+        closes_with = ["turn.ended", "push", "pushed"]
         ends_task.approved = "done"
-        intents.yes.label = "Yes"
+        intents.yes = { label = "Yes", status = "approved" }
+        intents.sure = { label = "Sure", status = "approved" }
+        intents.skip = { label = "Skip", status = "approved" }
+        intents.maybe.label = "Maybe"
         """,
     "records.toml": 'records.brief = { writers = ["agent"], projects = { risk = "risk" } }',
     "actions.toml": 'unblock = { label = "Free", summary = "Free it." }',
@@ -168,19 +178,17 @@ IDLE = {
 }
 WARNED = {
     "intents/ask/intent.toml": "shortcut help.summary help.group help.examples help.docs "
-    "guidance.label workspace.name inputs.diff.from inputs.diff.by_hand_only drafts.attach_posts "
+    "guidance.label workspace.name inputs.diff.from inputs.own.by_hand_only drafts.attach_posts "
     "record.outcome_doc record.missing",
     "intents/digest/intent.toml": "owner_only",
-    "gates.toml": "effects drafts gates.look.label gates.look.text gates.look.card_says "
-    "gates.look.closes_with gates.look.ends_task gates.look.intents",
+    "gates.toml": "effects.sent effects.pr.nudged drafts.reveiw gates.trust.label gates.look.text "
+    "gates.look.closes_with gates.look.intents.sure gates.look.intents.skip "
+    "gates.look.intents.maybe",
     "records.toml": "records.brief.writers records.brief.projects",
     "actions.toml": "unblock",
-    "locales/pt/gates.toml": "gates",
     "locales/pt/actions.toml": "trust_run",
-    "locales/pt/intents/ask/intent.toml": "why refuse[0].why",
     "gate.toml": "-",
     "tasks.toml": "-",
-    "config.toml": "cleanup.idle",
 }
 
 
@@ -189,9 +197,7 @@ def test_what_does_nothing_still_loads_and_is_warned_of(wloop):
         wloop.write(f"profile/{name}", text)
     wloop.write("profile/intents/ask/instructions.md.j2", '{% include "record" %}')
     wloop.agent("end()")
-    only_when = 'config.cleanup.asked_idle > duration("1h")'
     wloop.configure({"cleanup.idle": "1h", "cleanup.asked_idle": "2h"})
-    wloop.configure({"workflows.address.only_when": only_when})
 
     checked = wloop.run("profile", "check", "--json", code=0)
     (line,) = [it for it in wloop.json("doctor", code=None) if it["name"] == "keys"]

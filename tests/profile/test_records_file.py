@@ -17,8 +17,8 @@ def load(tmp_path):
             (tmp_path / "records.toml").write_text(toml, encoding="utf-8-sig")
         for name, text in schemas.items():
             (tmp_path / "records" / f"{name}.json").write_text(text, encoding="utf-8-sig")
-        kinds, problems = load_records([BUNDLED, tmp_path / "absent", tmp_path])
-        return set(kinds), [str(problem) for problem in problems]
+        records, problems = load_records([BUNDLED, tmp_path / "absent", tmp_path])
+        return set(records.kinds), [str(problem) for problem in problems]
 
     return load
 

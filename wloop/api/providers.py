@@ -107,6 +107,20 @@ class Capturer(Protocol):
 
 
 @runtime_checkable
+class Keeper(Protocol):
+    """A connection whose units are tasks that gates.toml and records.toml may change.
+
+    Both methods run inside the store's transaction, so they use the host and no network.
+    """
+
+    def end(self, key: str, *, dropped: bool) -> None:
+        """Finish it, or give it up. One that has ended stays as it is."""
+
+    def set_property(self, key: str, name: str, value: str) -> None:
+        """Raise `Refused` if it has no such property, or the value does not fit."""
+
+
+@runtime_checkable
 class Forge(Protocol):
     """A connection that knows repositories by `owner/name`."""
 

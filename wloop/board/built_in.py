@@ -85,7 +85,7 @@ def _on_turns(row: Row) -> dict[str, str]:
     states = {turn.id: turn.state for turn in doings.turns}
     last = [it for it in doings.turns if it.runner != "terminal"][-1:]
     broke_off = [it.id for it in last if it.intent and it.state in WAITING]
-    for turn in [*(gate.turn for gate in doings.gates), *broke_off][:1]:
+    for turn in [*(gate.turn for gate in doings.gates if gate.turn), *broke_off][:1]:
         running = states.get(turn) == "started"
         found = {"dismiss": turn, "continue": "" if running else turn}
         if running or states.get(turn) == "asked":

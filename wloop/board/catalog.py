@@ -6,6 +6,7 @@ from dataclasses import replace
 from wloop.board.actions import Action, Catalog, highest
 from wloop.board.built_in import FALLBACK_RANK, KINDS, targets
 from wloop.board.draft_actions import STATES, draft_action, facts_for
+from wloop.board.gate_words import GateWording
 from wloop.board.intent_actions import broken_action, intent_action
 from wloop.board.originals import load_translations, manifest_path
 from wloop.board.rows import Row
@@ -16,6 +17,7 @@ from wloop.lang.digests import digest
 from wloop.lang.problems import Problem, dotted
 from wloop.lang.templates import Source
 from wloop.profile.actions import ACTIONS, BuiltInActions
+from wloop.profile.gates import FILE as GATES
 from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile
 from wloop.registry import Registry
@@ -49,10 +51,9 @@ class Board:
         actions += [self._on_drafts(action_id, row, locale) for action_id in STATES]
         actions += [verb_action(verb, row) for verb in row.provider.verbs]
         possible = targets(row, self._commands)
-        actions += [
-            _told(self._built(action_id, possible.get(action_id), row.facts, locale), row)
-            for action_id in KINDS
-        ]
+        for action_id in KINDS:
+            built = self._built(action_id, possible.get(action_id), row.facts, locale)
+            actions.append(self._at_its_gate(_told(built, row), row, locale))
         first = highest([action for action in actions if action.primary])
         rest = [
             replace(it, primary=False) if it.primary else it for it in actions if it is not first
@@ -62,6 +63,20 @@ class Board:
     def unowned(self, possible: Mapping[str, str], locale: str) -> list[Action]:
         """The actions of a row that has no unit to read facts of, by their targets."""
         return [self._built(name, target, {}, locale) for name, target in possible.items()]
+
+    def gate_wording(self, facts: Mapping[str, object], locale: str) -> GateWording:
+        return GateWording(
+            self._profile.gates,
+            lambda key: self.translations.get(GATES, key, locale),
+            lambda source: self._built_in.render(source, facts),
+        )
+
+    def _at_its_gate(self, action: Action, row: Row, locale: str) -> Action:
+        """A gate's own words for a choice win over those of actions.toml."""
+        gates = (it for it in row.doings.gates if action.target in (it.turn, it.run))
+        for gate in gates if action.target else ():
+            return self.gate_wording(row.facts, locale).reworded(action, gate.name, gate.kind)
+        return action
 
     def _of_intent(self, intent: Intent, row: Row, locale: str) -> Action:
         english = {dotted(keys): text for keys, text in intent.texts.items()}

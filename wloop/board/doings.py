@@ -34,7 +34,7 @@ class Doings:
 
     drafts: list[Draft] = field(default_factory=list)
     gates: list[Row] = field(default_factory=list)
-    """The open ones at which turns wait."""
+    """The open ones at which turns and runs wait."""
     turns: list[Row] = field(default_factory=list)
     """Not the calls that write briefs."""
     workspaces: list[Row] = field(default_factory=list)
@@ -60,8 +60,8 @@ def doings_at(outbox: Drafts, units: Collection[str]) -> dict[str, Doings]:
 
     for unit in {row.unit for row in rows(drafts.c.unit, "", "id", drafts.c.state.in_(OPEN))}:
         found[unit].drafts = outbox.find(OPEN, unit=unit)
-    waiting = (gates.c.state == "open", gates.c.turn.is_not(None))
-    for row in rows(gates.c.subject, "id kind turn", "created_at", *waiting):
+    waiting = (gates.c.state == "open", gates.c.kind != "draft")
+    for row in rows(gates.c.subject, "id kind name turn run", "created_at", *waiting):
         found[row.unit].gates.append(row)
     lately = rows(turns.c.unit, "id state intent runner run tools workspace", "started_at")
     for row in (each for each in lately if each.tools):

@@ -1,12 +1,13 @@
 """The predicates behind an action's state, term by term."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wloop.board.intent_actions import serves
 from wloop.board.rows import Row
 from wloop.lang.predicates import Predicate
 from wloop.lang.problems import LoadError, dotted
+from wloop.lang.templates import Source
 from wloop.profile.intent import Intent
 from wloop.runs.matching import plain
 
@@ -35,7 +36,9 @@ class Explanation:
     """The intent's `why`."""
 
 
-def explain(intent: Intent, row: Row) -> Explanation:
+def explain(
+    intent: Intent, row: Row, translation: Callable[[str], Source | None] = lambda _: None
+) -> Explanation:
     if not serves(intent, row):
         return Explanation()
     table = intent.manifest.action
@@ -47,8 +50,11 @@ def explain(intent: Intent, row: Row) -> Explanation:
     paths += [("refuse", index, "when") for index in range(len(intent.manifest.refuse))]
     predicates = [explained(dotted(keys), intent.predicates[keys], row.facts) for keys in paths]
     try:
-        due = intent.texts["why",].render({"turn.automated": False, **row.facts})
-        return Explanation(predicates, intent.refusal(row.unit, row.reading), due)
+        due = intent.texts["why",].render(
+            {"turn.automated": False, **row.facts}, translation("why")
+        )
+        refusal = intent.refusal(row.unit, row.reading, translation=translation)
+        return Explanation(predicates, refusal, due)
     except LoadError as error:
         return Explanation(predicates, str(error))
 

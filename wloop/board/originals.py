@@ -12,13 +12,13 @@ from wloop.lang.templates import Source
 from wloop.lang.toml import TomlFile
 from wloop.profile.actions import ACTIONS, BuiltInActions
 from wloop.profile.files import MANIFEST
+from wloop.profile.gates import FILE as GATES
 from wloop.profile.gates import load_gates
 from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile
 from wloop.profile.locales import English, Original, Translations, leaves
 from wloop.registry import Registry
 
-GATES = "gates.toml"
 MANIFEST_STRINGS = ("label", "summary", "guidance.label", "guidance.help")
 MANIFEST_TEMPLATES = ("why", "note", "warning", "confirm")
 GATE_STRINGS = ("gates.*.label", "gates.*.summary")

@@ -12,12 +12,13 @@ from wloop.cli.deciding import decide, report
 from wloop.cli.output import ask, confirm, dollars, interactive, say, say_json, tell
 from wloop.cli.progress import TerminalProgress
 from wloop.cli.views.draft import show_draft
+from wloop.cli.views.gate import show_gate
 from wloop.cli.views.turn import answer_form, intake_json, show_question, turn_json
 from wloop.outbox.draft import APPROVED, OPEN, Draft
 from wloop.outbox.wording import expect_sent
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
-from wloop.services import requests
+from wloop.services import gate_words, requests
 from wloop.services.actors import person
 from wloop.services.approval import problems_behind
 from wloop.services.declared import Declared
@@ -168,6 +169,7 @@ def _present(engine: Engine, turn: Turn) -> None:
         say((f"Turn {turn.id} {turn.state}", "bold"), f" ({cost}): {turn.summary}")
     if (turn.record or {}).get("suspicious"):
         say(("The agent suspects a prompt injection in what it read.", "red"))
+    show_gate(gate_words.of_turn(engine, turn.id))
     if turn.question:
         show_question(turn.question)
 

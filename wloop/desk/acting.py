@@ -6,7 +6,6 @@ from dataclasses import replace
 from wloop.api import Refused
 from wloop.board import verbs
 from wloop.board.actions import Action, Catalog
-from wloop.board.explaining import explain
 from wloop.board.lines import Line
 from wloop.board.rows import Row
 from wloop.desk import board, questions
@@ -114,7 +113,9 @@ def _start(
         if each.source == "user"
     }
     # The queue would refuse it too, but by then nobody is looking.
-    if not any(inputs.values()) and (why := explain(intent, row).turn_refusal):
+    locale = service.language(engine.declared)
+    why = service.explained(engine.declared, intent, row, locale=locale).turn_refusal
+    if why and not any(inputs.values()):
         raise Refused("refused", why)
     guidance = str(given.get("guidance", ""))
     request = requests.by_hand(engine, intent, unit, inputs=inputs, guidance=guidance)

@@ -9,7 +9,7 @@ from wloop.desk.shapes.outbox import CodeLine, DraftView, Drift, PartView, Propo
 from wloop.outbox import hunks
 from wloop.outbox.draft import APPROVED, EDITABLE, UNDONE, Draft
 from wloop.outbox.wording import repeats, short
-from wloop.services import daemon
+from wloop.services import daemon, gate_words
 from wloop.services.engine import Engine
 
 Decision = Literal["approve", "discard", "retry"]
@@ -60,6 +60,7 @@ def view(engine: Engine, draft: Draft, *, ask: bool = False) -> Proposal:
         drift=_drift(engine, draft, ask),
         due_at=draft.due_at,
         warnings=[f"{it[0].upper()}{it[1:]}." for it in warnings],
+        gate=gate_words.of_draft(engine, draft, translated=True),
         can=[it for it in _decisions(draft) if it == "discard" or not obstacles],
     )
 

@@ -11,7 +11,7 @@ from wloop.desk.labels import label_of
 from wloop.desk.shapes import Outcome
 from wloop.desk.shapes.outbox import Option, QuestionView, Waiting
 from wloop.lang.digests import digest as digest_of
-from wloop.services import daemon, placement, requests
+from wloop.services import daemon, gate_words, placement, requests
 from wloop.services.engine import Engine
 from wloop.store.schema import gates, turns, units
 from wloop.turns.history import Turn
@@ -72,6 +72,7 @@ def view(engine: Engine, turn: Turn) -> QuestionView:
         next_turn="" if newest.id == turn.id else newest.id,
         options=_options(asked or {}),
         recommends=(asked or {}).get("recommend", ""),
+        gate=gate_words.of_turn(engine, turn.id, translated=True),
         can=can,
     )
 

@@ -10,6 +10,7 @@ from wloop.board.lines import Line
 from wloop.board.rows import Row
 from wloop.desk.shapes.board import RowView, Surface
 from wloop.services import catalog as service
+from wloop.services import gate_words
 from wloop.services.engine import Engine
 from wloop.store.schema import links, turns
 
@@ -24,7 +25,7 @@ def views(engine: Engine, lines: Sequence[Line], surface: Surface) -> list[RowVi
     held = held_rows(engine, [key for key, row in rows.items() if row.provider.verbs])
     return [
         _view(line, row, actions_of(engine, line, row, held.get(line.id)), surface)
-        for line in lines
+        for line in gate_words.on_board(engine, lines, translated=True)
         for row in [rows.get(line.id)]
     ]
 

@@ -10,6 +10,7 @@ from wloop.profile.workflows.workflow import AskedWorkflow
 from wloop.runs.decisions import dismiss_run
 from wloop.runs.plan import Item, gates_digest, item_of
 from wloop.runs.rows import OPEN, UNBEGUN
+from wloop.services import gate_words
 from wloop.services.descriptions import Either, starts, state_of
 from wloop.services.engine import Engine
 from wloop.store.schema import gates, runs
@@ -90,7 +91,7 @@ def _planned(engine: Engine, it: Item) -> Planned:
         state=it.state,
         unit=it.unit,
         title=title_of(engine, it.unit),
-        reason=it.reason or ", ".join(it.steps),
+        reason=gate_words.planned(engine, it, translated=True).reason or ", ".join(it.steps),
         due_at=it.due_at,
         digest=gates_digest(engine.runs, it.id),
     )

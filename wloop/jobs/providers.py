@@ -10,15 +10,17 @@ from wloop.api import (
     Capturer,
     EffectContext,
     Host,
+    Keeper,
     Locator,
     Poller,
+    Provider,
     Reader,
     Reading,
     Recaller,
     Refused,
     Unit,
 )
-from wloop.jobs.calls import call
+from wloop.jobs.calls import call, explained
 from wloop.jobs.links import Links
 from wloop.jobs.stored import facts_to_store
 from wloop.registry import Registry
@@ -53,15 +55,21 @@ class Providers:
         self, provider_id: str, work: Callable[[Reader], Result], seconds: float | None = None
     ) -> Result:
         provider = self.registry.provider(provider_id)
+        return call(f"the {provider_id} provider", lambda: work(self._connected(provider)), seconds)
 
-        def connected() -> Result:
-            if provider_id not in self._connections:
-                self._connections[provider_id] = provider.connect(
-                    self.host("provider", provider_id)
-                )
-            return work(self._connections[provider_id])
+    def _connected(self, provider: Provider) -> Reader:
+        if provider.id not in self._connections:
+            self._connections[provider.id] = provider.connect(self.host("provider", provider.id))
+        return self._connections[provider.id]
 
-        return call(f"the {provider_id} provider", connected, seconds)
+    def keep(self, unit: Unit, subject: str, change: Callable[[Keeper], None]) -> None:
+        """Change a task inside the open transaction. A failure does not undo its cause."""
+        try:
+            with self._store.write() as connection, connection.begin_nested():
+                if isinstance(it := self._connected(self.registry.provider(unit.provider)), Keeper):
+                    change(it)
+        except Exception as error:
+            self._store.log("task.unchanged", subject, str(unit), "wloop", note=explained(error))
 
     def locate(self, provider_id: str, text: str) -> Unit:
         """The unit that a person means by a key, `provider:key` or an address."""

@@ -15,29 +15,7 @@ from wloop.profile.layers import Profile
 Reasons = Mapping[str, str]
 """Why a key does nothing, by its dotted name. `*` stands for any name or index."""
 
-UNSHOWN = "no client shows it"
-GATES = {
-    **dict.fromkeys(("gates.*.label", "gates.*.text", "gates.*.card_says"), UNSHOWN),
-    "gates.*.closes_with": "a gate's kind decides what closes it",
-    "gates.*.ends_task": "no gate ends a task",
-    "gates.*.intents": "a gate's kind decides its choices",
-    **dict.fromkeys(("effects", "drafts"), UNSHOWN),
-}
-ACTIONS = dict.fromkeys(("trust_run", "unblock"), "no row has that action")
-INERT: Mapping[str, Reasons] = {
-    "gates.toml": GATES,
-    "actions.toml": ACTIONS,
-    "records.toml": {
-        "records.*.writers": "only the turn that owes a record writes it",
-        "records.*.projects": "no record sets a task's property",
-    },
-    f"intents/*/{MANIFEST}": {"inputs.*.by_hand_only": "no automated turn sets any input"},
-    "locales/*/gates.toml": dict.fromkeys(("gates", "effects", "drafts"), UNSHOWN),
-    "locales/*/actions.toml": ACTIONS,
-    f"locales/*/intents/*/{MANIFEST}": dict.fromkeys(
-        ("why", "refuse.*.why"), "only the command line shows it, and that stays in English"
-    ),
-}
+ACTIONS = dict.fromkeys(("trust_run", "unblock"), "no agent asks wloop to trust a folder")
 ROOT_FILES = ("actions.toml", "defaults.toml", "gates.toml", "labels.toml", "records.toml")
 FOR_BUILDERS = ("label", "summary", "templates", "provider", "builds", "prompt", "schema")
 FOR_WORKFLOWS = ("cleanup.idle", "cleanup.asked_idle", "cleanup.manual_idle")
@@ -45,8 +23,16 @@ FOR_WORKFLOWS = ("cleanup.idle", "cleanup.asked_idle", "cleanup.manual_idle")
 
 def in_profile(profile: Profile) -> Iterator[Problem]:
     """Those in the person's own files."""
+    rules = (intent.manifest.record for intent in profile.intents.values())
+    unowed = profile.records.kinds.keys() - {each.requires for each in rules if each}
+    keys = [f"records.{kind}.{key}" for kind in unowed for key in ("writers", "projects")]
+    by_file = {
+        "actions.toml": ACTIONS,
+        "locales/*/actions.toml": ACTIONS,
+        "records.toml": dict.fromkeys(keys, "no intent's record.requires names this kind"),
+    }
     for layer in (layer for layer in profile.layers if layer.yours):
-        for pattern, reasons in INERT.items():
+        for pattern, reasons in by_file.items():
             for path in layer.path.glob(pattern.replace("*", "[!.]*")):
                 with suppress(LoadError):
                     yield from _found(TomlFile.read(path, _shown(layer, path)), reasons)
@@ -57,6 +43,7 @@ def in_profile(profile: Profile) -> Iterator[Problem]:
 
 
 def in_config(config: Config, profile: Profile) -> Iterator[Problem]:
+    """The session plugin's workflow reads these, if that is installed."""
     texts = [str(config.settings.workflows)]
     for layer in profile.layers:
         for path in layer.path.glob("workflows/*/workflow.toml"):
@@ -72,14 +59,16 @@ def _unused_by(intent: Intent) -> Reasons:
     if intent.is_builder:
         keys = intent.file.data.keys() - {*FOR_BUILDERS, "user_facing"}
         return dict.fromkeys(keys, "a builder has no turns")
-    on_tasks = any(provider.id == "task" for provider in intent.providers)
+    on_tasks = any(provider.verbs for provider in intent.providers)
     shared = it.session and it.session.strategy == "reuse_live"
     prepared = [f"inputs.{n}.from" for n, each in it.inputs.items() if each.source == "prepare"]
+    by_hand = [f"inputs.{n}.by_hand_only" for n, each in it.inputs.items() if each.source == "user"]
     helps = ["help.summary", "help.group", "help.examples", "help.docs"]
     cases: list[tuple[object, list[str], str]] = [
         (not it.action, ["shortcut", "guidance.label"], "without an [action], no row offers it"),
         (not it.user_facing and not it.skill, helps, "it has no command"),
         (not it.role, prepared, "without a role, nothing prepares an input"),
+        (True, by_hand, "only a person sets this input in any case"),
         (not on_tasks, ["record.attach_url", "drafts.attach_posts"], "it serves no tasks"),
         (not (it.record and it.record.outcome), ["record.outcome_doc"], "it has no record.outcome"),
         (not it.reports, ["record.missing"], "with reports = false, no such gate opens"),

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -81,7 +81,11 @@ class Intent:
         return {name: each.enum for name, each in self.extra_fields.items() if each.enum}
 
     def refusal(
-        self, unit: Unit, reading: Reading, brief: Mapping[str, object] | None = None
+        self,
+        unit: Unit,
+        reading: Reading,
+        brief: Mapping[str, object] | None = None,
+        translation: Callable[[str], Source | None] = lambda _: None,
     ) -> str:
         """Why no turn may start on this unit, or nothing.
 
@@ -93,7 +97,9 @@ class Intent:
             when = self.predicates["refuse", index, "when"]
             early = brief is None and any(name.startswith("brief.") for name in when.reads)
             if not early and when(facts):
-                return self.texts["refuse", index, "why"].render(facts) or self.defaults.refusal
+                text = self.texts["refuse", index, "why"]
+                why = text.render(facts, translation(f"refuse[{index}].why"))
+                return why or self.defaults.refusal
         return ""
 
     def owes_record(self, situation: Situation) -> bool:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.templates import Templates
@@ -17,7 +16,7 @@ from wloop.profile.gates import Gates, load_gates
 from wloop.profile.intent import Intent
 from wloop.profile.judgment import load_judgment
 from wloop.profile.partials import Partials
-from wloop.profile.records import load_records
+from wloop.profile.records import Records, load_records
 from wloop.profile.rules import Vocabulary
 from wloop.profile.wrapper import Wrapper, load_wrapper
 from wloop.registry import Registry
@@ -37,8 +36,7 @@ class Profile:
     templates: Templates
     defaults: Defaults
     gates: Gates
-    records: dict[str, dict[str, Any]]
-    """The JSON Schema of each kind of record."""
+    records: Records
     wrapper: Wrapper
 
     @property
@@ -95,7 +93,7 @@ class _Loader:
         self._wrapper, in_wrapper = load_wrapper(layers)
         self._note([*in_defaults, *in_gates, *in_records, *in_wrapper])
         names = {*self._bundled, *self._yours}
-        known = Vocabulary(registry, names, self._gates.kinds, self._records)
+        known = Vocabulary(registry, names, self._gates.kinds, self._records.kinds)
         self._partials = Partials(layers)
         self._compiler = Compiler(known, layers, defaults, self._partials.templates())
 

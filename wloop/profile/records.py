@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -26,7 +27,7 @@ class RecordKind(Table, frozen=True):
         description="Its JSON Schema file, under records/. Required of a new kind.",
     )
     writers: list[Literal["person", "workflow", "agent", "plugin"]] = Field(
-        [], description="Who may write it."
+        [], description="Without `agent`, a turn's record does not count. Left out: anyone."
     )
     projects: dict[str, str] = Field(
         {}, description="For a field of the record, the task property that it sets."
@@ -45,8 +46,15 @@ class RecordsFile(Table, frozen=True):
     records: dict[KindName, RecordKind] = Field({}, description="The kinds of record, by name.")
 
 
-def load_records(layers: Sequence[Path]) -> tuple[dict[str, dict[str, Any]], list[Problem]]:
-    """The schema of each kind that `layers` declare, lowest first, bar those with problems."""
+@dataclass(frozen=True)
+class Records:
+    kinds: Mapping[str, RecordKind]
+    schemas: Mapping[str, dict[str, Any]]
+    """The JSON Schema of each kind."""
+
+
+def load_records(layers: Sequence[Path]) -> tuple[Records, list[Problem]]:
+    """The kinds that `layers` declare, lowest first, bar those with problems."""
     kinds: dict[str, RecordKind] = {}
     accepted: list[Path] = []
     problems: list[Problem] = []
@@ -61,7 +69,7 @@ def load_records(layers: Sequence[Path]) -> tuple[dict[str, dict[str, Any]], lis
         for layer in (*(each for each in layers if each not in accepted), *accepted):
             with suppress(LoadError):
                 schemas[name] = _read_schema(layer / kind.schema_file, kind.schema_file)
-    return schemas, sorted(set(problems))
+    return Records(kinds, schemas), sorted(set(problems))
 
 
 def _with_layer(

@@ -87,6 +87,11 @@ class CleanupTable(Table, frozen=True):
     workspace_grace: Duration = timedelta(days=1)
     stale_workspace: Duration = timedelta(days=14)
 
+    @property
+    def given(self) -> list[str]:
+        """The keys that config.toml sets."""
+        return sorted(self.model_fields_set)
+
 
 class DraftsTable(Table, frozen=True):
     repeat_after: Duration = timedelta(days=7)

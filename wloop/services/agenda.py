@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from wloop.api import Refused
 from wloop.automations.triggers import TRIGGER
 from wloop.jobs.due import Due
-from wloop.services import firing, holdings, polls, unattended, watching
+from wloop.services import firing, gate_rules, holdings, polls, unattended, watching
 from wloop.services.requests import run_intake
 from wloop.services.triggering import triggers
 from wloop.store.schema import intakes
@@ -40,6 +40,7 @@ def sources() -> dict[str, Callable[["Engine"], list[Due]]]:
 def perform(engine: "Engine", kind: str, subject: str) -> None:
     if kind == "sync":
         polls.perform(engine, subject)
+        gate_rules.apply(engine)
     elif kind == "intake":
         _run_intake(engine, int(subject))
     elif kind == TRIGGER:
@@ -58,6 +59,8 @@ def perform(engine: "Engine", kind: str, subject: str) -> None:
 
 
 def _settling(engine: "Engine") -> list[Due]:
+    if gate_rules.tasks_to_end(engine):
+        return [Due(SETTLE, "", engine.store.clock.now())]
     return [Due(SETTLE, "", polls.next_round(engine, Timers(engine.store).get(SETTLE)))]
 
 

@@ -10,7 +10,9 @@ from wloop.api import Reading, Refused, Unit
 from wloop.board.actions import Catalog
 from wloop.board.catalog import Board
 from wloop.board.doings import doings_at
+from wloop.board.explaining import Explanation, explain
 from wloop.board.inventory import tracking_of
+from wloop.board.originals import manifest_path
 from wloop.board.rows import Row, row_of
 from wloop.jobs.stored import stored_reading
 from wloop.lang.problems import Problem
@@ -60,6 +62,11 @@ def stored_rows(engine: "Engine", ids: Collection[str]) -> dict[str, Row]:
 def catalog(declared: Declared, row: Row, *, locale: str = "") -> Catalog:
     """With no locale, nothing is translated."""
     return board(declared).catalog(row, locale=locale)
+
+
+def explained(declared: Declared, intent: Intent, row: Row, *, locale: str = "") -> Explanation:
+    translations, path = board(declared).translations, manifest_path(intent.name)
+    return explain(intent, row, lambda key: translations.get(path, key, locale))
 
 
 @lru_cache(maxsize=1)

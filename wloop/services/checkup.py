@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.toml import TomlFile
-from wloop.profile import inert
+from wloop.profile import inert, inert_gates
 from wloop.profile.automations.automation import Automations
 from wloop.profile.automations.loading import load_automations
 from wloop.profile.config import Config
@@ -35,6 +35,7 @@ def profile_problems(declared: Declared) -> list[Problem]:
 def warnings(declared: Declared) -> list[Problem]:
     """What loads, and does nothing."""
     found = set(inert.in_profile(declared.profile))
+    found.update(inert_gates.in_profile(declared.profile, declared.registry))
     with suppress(LoadError):
         found.update(inert.in_config(declared.config, declared.profile))
     return sorted(found)

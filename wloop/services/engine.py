@@ -22,6 +22,7 @@ from wloop.outbox.draft import LISTED, Draft
 from wloop.outbox.drafts import Drafts
 from wloop.profile.intent import Intent
 from wloop.runs.rows import Runs
+from wloop.services import gate_rules
 from wloop.services.approval import Rulebook
 from wloop.services.declared import Declared
 from wloop.services.host import PluginHost
@@ -105,6 +106,7 @@ class Engine:
         OwnTurns(self).sweep()
         self.intakes.recover()
         self.outbox.recover()
+        gate_rules.apply(self)
 
     def __enter__(self) -> Self:
         return self

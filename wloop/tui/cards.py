@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from wloop.board.gate_words import GateWords
 from wloop.desk.shapes.outbox import DraftView, HeldFire, Option, PartView, Proposal, QuestionView
 from wloop.tui.code import highlighted
 from wloop.tui.words import KEY, Quote, Span, block, facts, hanging, joined, line, state
@@ -30,9 +31,16 @@ def heading(decision: Decision, what: str, place: str) -> Group:
 
 
 def cards_of(decision: Decision) -> list[Card]:
-    if isinstance(decision, Proposal):
-        return list(_of_proposal(decision))
-    return list(_of_fire(decision) if isinstance(decision, HeldFire) else _of_question(decision))
+    if isinstance(decision, HeldFire):
+        return list(_of_fire(decision))
+    rest = _of_proposal(decision) if isinstance(decision, Proposal) else _of_question(decision)
+    return [*_of_gate(decision.gate), *rest]
+
+
+def _of_gate(gate: GateWords) -> Iterator[Card]:
+    label = [line((gate.label, "bold"))] if gate.label else []
+    if label or gate.lines:
+        yield Card(Group(*label, *map(block, gate.lines)))
 
 
 def _of_proposal(proposal: Proposal) -> Iterator[Card]:

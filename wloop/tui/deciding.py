@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.console import RenderableType
+
 from wloop.board.actions import Input
+from wloop.board.gate_words import Choice
 from wloop.desk import held, outbox, questions
 from wloop.desk.shapes import Outcome
 from wloop.desk.shapes.outbox import DraftView, HeldFire, Option, PartView, Proposal, QuestionView
@@ -33,9 +36,19 @@ class Deciding:
             return self._of_proposal(shown)
         return self._of_fire(shown) if isinstance(shown, HeldFire) else self._of_question(shown)
 
+    def _choice(self, decision: str) -> Choice:
+        return Choice() if isinstance(self._shown, HeldFire) else self._shown.gate.choice(decision)
+
+    def _label(self, decision: str, ours: str) -> str:
+        return self._choice(decision).label or ours
+
+    def _confirmation(self, decision: str) -> list[RenderableType]:
+        return [block(text, "yellow")] if (text := self._choice(decision).confirm) else []
+
     def _of_proposal(self, it: Proposal) -> Iterator[Key]:
         if "approve" in it.can:
-            yield Key("a", "approve and send", partial(self._approve, it), decides=True)
+            label = self._label("approve", "approve and send")
+            yield Key("a", label, partial(self._approve, it), decides=True)
         elif "retry" in it.can:
             retry = partial(outbox.retry, draft_id=it.id, actor=self._actor)
             yield Key("a", "send again", partial(self._settle, "Sending", retry), decides=True)
@@ -50,7 +63,8 @@ class Deciding:
             one = draft or it.drafts[0]
             what = f"the {one.delivery}" if len(it.drafts) > 1 else "it"
             discard = partial(outbox.discard, draft_id=one.id)
-            yield Key("x", "discard", partial(self._drop, "Discard", what, discard))
+            label = self._label("discard", "discard")
+            yield Key("x", label, partial(self._drop, "Discard", what, discard))
         yield Key("o", "browser", partial(self._client.browse, it.url), False)
         if turn := it.drafts[0].turn:
             yield Key("t", "transcript", partial(self._client.transcript.open, turn), False)
@@ -73,12 +87,13 @@ class Deciding:
             if self._card and (chosen := self._card.option):
                 yield Key("enter", "choose this", partial(self._choose, it, chosen), decides=True)
             if not it.options:
-                yield Key("e enter a", "answer", partial(self._answer, it))
+                yield Key("e enter a", self._label("answer", "answer"), partial(self._answer, it))
         if "continue" in it.can:
-            yield Key("c", "continue", partial(self._go_on, it))
+            yield Key("c", self._label("continue", "continue"), partial(self._go_on, it))
         if "dismiss" in it.can:
             dismiss = partial(questions.dismiss, turn_id=it.id)
-            yield Key("x", "dismiss", partial(self._drop, "Dismiss", "it", dismiss))
+            label = self._label("dismiss", "dismiss")
+            yield Key("x", label, partial(self._drop, "Dismiss", "it", dismiss))
         yield Key("t", "transcript", partial(self._client.transcript.open, it.id))
 
     def _of_fire(self, it: HeldFire) -> Iterator[Key]:
@@ -96,11 +111,13 @@ class Deciding:
                 "Sending", lambda e: outbox.approve(e, it.id, it.digest, self._actor, stale=stale)
             )
 
-        if it.drift is None:
+        heading, about = "Send it?", self._confirmation("approve")
+        if it.drift:
+            heading = "It is stale. Send it anyway?"
+            about += [block(f"It was written against {it.drift.then}. Now it is {it.drift.now}.")]
+        if not about:
             send()
             return
-        about = [block(f"It was written against {it.drift.then}. Now it is {it.drift.now}.")]
-        heading = "It is stale. Send it anyway?"
         self._client.ask(Form(self._client, heading, "send", send, about=about, confirms=True))
 
     def _edit(self, draft: DraftView, part: PartView) -> None:
@@ -136,10 +153,12 @@ class Deciding:
         def send(_: object = None) -> None:
             self._reply(it, option.id)
 
-        if not option.publishes:
+        about = self._confirmation("answer")
+        if option.publishes:
+            about += [block(option.consequence), block("This answer lets it publish.", "yellow")]
+        if not about:
             send()
             return
-        about = [block(option.consequence), block("This answer lets it publish.", "yellow")]
         self._client.ask(
             Form(self._client, option.label, "answer", send, about=about, confirms=True)
         )
@@ -149,7 +168,8 @@ class Deciding:
             text = self._page.unsaved[it.id, ""] = str(values.get("text", ""))
             self._reply(it, text)
 
-        about, text = [Quote(it.text)], self._page.unsaved.pop((it.id, ""), "")
+        about = [Quote(it.text), *self._confirmation("answer")]
+        text = self._page.unsaved.pop((it.id, ""), "")
         self._client.ask(
             Form(self._client, "Answer", "answer", send, about=about, fields=[TEXT], text=text)
         )
@@ -165,14 +185,18 @@ class Deciding:
             self._settle("Starting", lambda e: questions.go_on(e, it.id, guidance, self._actor))
 
         field = Input(name="text", label="Guidance", help="optional")
-        self._client.ask(Form(self._client, "Continue it?", "continue", send, fields=[field]))
+        about = self._confirmation("continue")
+        self._client.ask(
+            Form(self._client, "Continue it?", "continue", send, about=about, fields=[field])
+        )
 
     def _drop(self, verb: str, what: str, call: Callable[..., Outcome]) -> None:
         def send(values: Values) -> None:
             reason = str(values.get("text", ""))
             self._settle(f"{verb}ing", partial(call, actor=self._actor, reason=reason))
 
-        self._client.ask(Form(self._client, f"{verb} {what}?", verb.lower(), send, fields=[WHY]))
+        heading, about = f"{verb} {what}?", self._confirmation(verb.lower())
+        self._client.ask(Form(self._client, heading, verb.lower(), send, about=about, fields=[WHY]))
 
     def _settle(self, doing: str, call: Callable[[Engine], Outcome]) -> None:
         self._client.work.change(doing, call, partial(self._page.done, self._shown))

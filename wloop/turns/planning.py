@@ -7,7 +7,6 @@ from wloop.api import Reading, Refused, TurnContext
 from wloop.jobs.calls import call
 from wloop.jobs.providers import Providers
 from wloop.profile.context import Situation
-from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
 from wloop.turns.briefs import Briefs
 from wloop.turns.crews import Crew, Crews
@@ -108,15 +107,20 @@ class Planner:
         )
         context = replace(context, checkout=placement.checkout)
         # What a resumed turn kept of the role's values wins over the role's new ones.
-        return context, placement, {**inputs, **self._prepare(intent, context), **request.inputs}
+        return context, placement, {**inputs, **self._prepare(request, context), **request.inputs}
 
-    def _prepare(self, intent: Intent, context: TurnContext) -> dict[str, InputValue]:
+    def _prepare(self, request: Request, context: TurnContext) -> dict[str, InputValue]:
+        intent, by_hand = request.intent, request.origin.startswith("person:")
         if not intent.manifest.role:
             return {}
         role = self.providers.registry.roles[intent.manifest.role]
         theirs = replace(context, host=self.providers.host("role", role.name))
         prepared = call(f"the role {role.name}", lambda: role.prepare(theirs))
-        wanted = {name for name, each in intent.manifest.inputs.items() if each.source == "prepare"}
+        wanted = {
+            name
+            for name, each in intent.manifest.inputs.items()
+            if each.source == "prepare" and (by_hand or not each.by_hand_only)
+        }
         return {
             name: value if isinstance(value, bool | str) else list(value)
             for name, value in prepared.items()

@@ -132,7 +132,7 @@ class Starter:
                 context=plan.context,
                 briefing=plan.briefing,
                 headless=plan.request.runs_as == "headless",
-                record_schemas=self.profile.records,
+                records=self.profile.records,
                 claim=claim,
                 turns=self.turns,
                 rules=self.rules_of(intent, behind),

@@ -3,6 +3,8 @@
 import shutil
 from datetime import timedelta
 
+import pytest
+
 from tests.support.addressing import address, approve, reviewed
 from tests.support.harness import SkippingClock
 from tests.support.steps import run_step
@@ -30,6 +32,34 @@ def test_a_workspace_goes_only_once_its_push_is_sent(wloop, github, repo):
             assert run_step(engine, "workspace.remove", space).startswith("removed")
         assert listed(engine, "workspace") == listed(engine, "session") == []
         assert engine.providers.read(space).facts.removed
+
+
+@pytest.mark.parametrize(
+    ("key", "state", "managed", "ends"),
+    [
+        ("idle", "dismissed", True, "done"),
+        ("asked_idle", "asked", True, "done"),
+        ("manual_idle", "dismissed", False, "pending"),
+    ],
+)
+def test_a_quiet_session_is_closed_only_by_the_key_for_its_kind(
+    wloop, flows, asked, key, state, managed, ends
+):
+    if state == "dismissed":
+        wloop.run("turn", "dismiss", code=0)
+    if not managed:
+        wloop.sql("UPDATE wloop_sessions SET own_id = 'mine'")
+    others = {"idle", "asked_idle", "manual_idle"} - {key}
+    wloop.configure({f"cleanup.{each}": "1s" for each in others})
+    flows.work(days=2)
+    wloop.configure({f"cleanup.{key}": "3d"})
+    flows.work(hours=2)
+    assert flows.runs("session-quiet") == []
+
+    flows.work(days=1)
+
+    assert flows.runs("session-quiet") == [ends]
+    assert len(wloop.json("session", "list")) == (ends == "pending")
 
 
 def test_a_question_keeps_its_workspace_and_typing_keeps_a_session(wloop, pull, asked):

@@ -11,6 +11,7 @@ from wloop_plugin_task.words import MOST_TITLE, shortened
 class Connection:
     def __init__(self, host: Host) -> None:
         self._tasks = Tasks(host)
+        self._ruled = Tasks(host, automatic=True)
 
     def read(self, key: str) -> Reading:
         task = self._tasks.get(key)
@@ -30,6 +31,13 @@ class Connection:
 
     def locate(self, address: str) -> str:
         return self._tasks.locate(address)
+
+    def end(self, key: str, *, dropped: bool) -> None:
+        if self._tasks.get(key).open:
+            self._ruled.move(key, "dismiss" if dropped else "done", "done")
+
+    def set_property(self, key: str, name: str, value: str) -> None:
+        self._ruled.set(key, name, value)
 
     def capture(self, title: str, notes: str, repo: str) -> str:
         # A template made the title, and the notes hold all of the words, so cutting loses nothing.

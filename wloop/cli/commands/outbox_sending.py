@@ -19,6 +19,7 @@ from wloop.cli.output import (
 )
 from wloop.cli.views.draft import draft_json, show_draft
 from wloop.outbox.wording import expect_sent
+from wloop.services import gate_words
 from wloop.services.actors import person, refuse_an_agent
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ def approve(
             stale = stale or (draft.stale and interactive())
             what = f"all {len(draft.group)}" if draft.group else "it"
             question = f"Send {what} anyway?" if stale and draft.stale else f"Send {what}?"
-            if not confirm(question):
+            first = gate_words.of_draft(engine, draft).choice("approve").confirm
+            if not confirm(f"{first} {question}".strip()):
                 raise Refused(
                     "not_approved", f"{draft.subject} was not approved, and stays in the outbox"
                 )

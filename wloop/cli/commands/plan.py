@@ -8,7 +8,7 @@ import typer
 from wloop.api import Refused
 from wloop.cli.output import AsJson, confirm, new_app, open_engine, say, say_json, say_table, tell
 from wloop.lang.problems import LoadError
-from wloop.services import daemon
+from wloop.services import daemon, gate_words
 from wloop.services.actors import person, refuse_an_agent
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def plan(
         else:
             items = [item for item, _ in flows.plan() if item.state != "skipped" or workflow]
         items = [item for item in items if workflow in ("", item.workflow)]
-        _show(items, as_json)
+        _show([gate_words.planned(engine, item) for item in items], as_json)
         _hint(engine, items)
 
 

@@ -1,6 +1,6 @@
 """`wloop status` and `wloop sync`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -48,7 +48,7 @@ def status(
 def _list(limit: int, everything: bool, as_json: bool) -> None:
     from wloop.board.status import status
     from wloop.outbox.windows import Windows
-    from wloop.services import daemon
+    from wloop.services import daemon, gate_words
 
     with open_engine() as engine:
         board, pauses = (
@@ -60,6 +60,7 @@ def _list(limit: int, everything: bool, as_json: bool) -> None:
             ),
             engine.pauses.current(),
         )
+        board = replace(board, rows=gate_words.on_board(engine, board.rows))
         alive = daemon.alive(engine.store)
         timed = bool(Windows(engine.store).open())
         problems = daemon.problems(engine.store)

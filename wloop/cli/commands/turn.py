@@ -18,7 +18,9 @@ from wloop.cli.output import (
     tell,
     when,
 )
+from wloop.cli.views.gate import show_gate
 from wloop.cli.views.turn import show_question, turn_json
+from wloop.services import gate_words
 
 app = new_app(help="See what agents did, and answer them.")
 
@@ -95,6 +97,7 @@ def show(
             return
         drafts = engine.drafts.find(turn=turn.id)
         question = engine.answers.question(turn)
+        words = gate_words.of_turn(engine, turn.id)
         doing, on = work_of(engine, turn)
     record = {k: v for k, v in (turn.record or {}).items() if k not in ("state", "question")}
     say((f"Turn {turn.id}", "bold"), f"  {doing} of {on}  ", (turn.state, "bold"))
@@ -113,6 +116,7 @@ def show(
     }.items():
         if value:
             say((f"{name:11}", "dim"), str(value))
+    show_gate(words)
     if question:
         show_question(question)
     say()

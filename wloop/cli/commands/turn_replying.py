@@ -7,7 +7,9 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli.output import AsJson, interactive, open_engine, say, say_json
+from wloop.cli.views.gate import show_gate
 from wloop.cli.views.turn import answer_form, show_question, turn_json
+from wloop.services import gate_words
 from wloop.services.actors import person, refuse_an_agent
 from wloop.services.outlines import AGENT_HELP
 
@@ -45,6 +47,7 @@ def answer(
         if words:
             engine.answers.answer(turn, question, " ".join(words), person())
         elif interactive() and not as_json:
+            show_gate(gate_words.of_turn(engine, turn.id))
             if question:
                 show_question(question)
             if not ask_for_answer(engine, turn, question):

@@ -27,7 +27,7 @@ def why(
 ) -> None:
     """Show why each action on a unit is offered or not, and each workflow runs or not."""
     from wloop.board.built_in import KINDS
-    from wloop.board.explaining import Explanation, explain
+    from wloop.board.explaining import Explanation
     from wloop.services import catalog as service
 
     with open_engine() as engine:
@@ -37,12 +37,14 @@ def why(
         row = service.row(engine, found, reading)
         items = engine.items.of(found)
         flows = [_of_workflow(each) for each in engine.flows.explain(found, reading)]
-    catalog = service.catalog(declared, row, locale=service.language(declared) if as_json else "")
-    intents = declared.profile.intents
-    shown = [
-        (each, explain(intents[each.id], row) if each.id in intents else Explanation())
-        for each in catalog.actions
-    ] + flows
+    locale = service.language(declared) if as_json else ""
+    catalog = service.catalog(declared, row, locale=locale)
+    explained = {
+        name: service.explained(declared, intent, row, locale=locale)
+        for name, intent in declared.profile.intents.items()
+        if intent.manifest.user_facing
+    }
+    shown = [(each, explained.get(each.id, Explanation())) for each in catalog.actions] + flows
     if action:
         named = [each for each in shown if each[0].id in (action, f"workflow:{action}")]
         shown = named or [(catalog.get(action), Explanation())]

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from wloop.api import Part, Refused
 from wloop.cli.output import say, say_block, when
+from wloop.cli.views.gate import show_gate
 from wloop.outbox.hunks import numbered
 from wloop.outbox.wording import repeats, staleness
-from wloop.services import daemon
+from wloop.services import daemon, gate_words
 
 if TYPE_CHECKING:
     from wloop.outbox.draft import Draft
@@ -40,6 +41,7 @@ def show_draft(engine: "Engine", draft: "Draft", *, err: bool = False) -> None:
     if draft.group:
         order = ", ".join(f"{each.delivery} {each.id}" for each in draft.group)
         say((f"These are approved together and sent in order: {order}.", "bold"), err=err)
+    show_gate(gate_words.of_draft(engine, draft), err=err)
 
 
 def _show_one(engine: "Engine", draft: "Draft", err: bool) -> None:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from wloop.board.gate_words import GateWords
 from wloop.desk.shapes import Shape
 
 
@@ -82,6 +83,7 @@ class Proposal(Shape, frozen=True):
     """With one, an approval has to say `stale`."""
     due_at: datetime | None = None
     warnings: list[str] = []
+    gate: GateWords = GateWords()
     can: list[Literal["approve", "discard", "retry"]]
 
 
@@ -114,6 +116,7 @@ class QuestionView(Shape, frozen=True):
     options: list[Option] = []
     """With none, any words answer it."""
     recommends: str = ""
+    gate: GateWords = GateWords()
     can: list[Literal["answer", "continue", "dismiss"]]
 
 

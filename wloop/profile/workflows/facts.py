@@ -16,6 +16,7 @@ SETTINGS = (
     "cleanup.manual_idle",
     "cleanup.workspace_grace",
     "cleanup.stale_workspace",
+    "cleanup.given",
     "drafts.repeat_after",
     "turns.per_day",
     "turns.per_unit_per_day",
@@ -37,7 +38,7 @@ def config_facts(settings: Settings) -> dict[str, object]:
 
 def workflow_types(provider: Provider) -> dict[str, FactType]:
     """All but the marks of workflows."""
-    kinds: dict[type, Any] = {int: "int", timedelta: "duration"}
+    kinds: dict[type, Any] = {int: "int", timedelta: "duration", list: "list"}
     settings = config_facts(Settings()).items()
     return fact_types("workflow", provider) | {
         name: FactType(kinds[type(value)]) for name, value in settings

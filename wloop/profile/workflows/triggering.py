@@ -27,9 +27,14 @@ CORE_EVENTS = {
 """The log's kinds, by each spelling that a file may use."""
 
 
-def trigger_of(table: TriggerTable, provider: Provider, faults: list[KeyFault]) -> Trigger:
+def events_of(provider: Provider) -> dict[str, str]:
+    """The log's kinds on its units, by each spelling that a file may use."""
     theirs = {kind: f"{provider.id}.{kind}" for kind in provider.events}
-    known = CORE_EVENTS | theirs | {kind: kind for kind in theirs.values()}
+    return CORE_EVENTS | theirs | {kind: kind for kind in theirs.values()}
+
+
+def trigger_of(table: TriggerTable, provider: Provider, faults: list[KeyFault]) -> Trigger:
+    theirs, known = provider.events, events_of(provider)
     for name in table.on:
         if name not in known:
             hint = did_you_mean(name, known) or f"; {provider.id} has {', '.join(theirs) or 'none'}"

@@ -1,6 +1,6 @@
 """What the tools of one turn work on."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,6 +14,7 @@ from wloop.jobs.claims import Claim
 from wloop.outbox.rules import Rules
 from wloop.profile.briefing import Briefing
 from wloop.profile.intent import Intent
+from wloop.profile.records import Records
 from wloop.turns.history import Turns
 
 Json = dict[str, Any]
@@ -63,6 +64,6 @@ class Assignment(Duty):
     intent: Intent
     context: TurnContext
     briefing: Briefing
-    record_schemas: Mapping[str, Json]
+    records: Records
     rules: Rules
     more_tools: MoreTools
