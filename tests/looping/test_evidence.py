@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.looping.test_ending import until
-from wloop.turns.headless import sole_object
+from wloop.turns.replies import sole_object
 
 pytestmark = pytest.mark.needs("bwrap")
 

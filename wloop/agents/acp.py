@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wloop.agents import acp_known
-from wloop.agents.command import exited, home_with_logins, listed_logins, resolve
+from wloop.agents.programs import exited, home_with_logins, listed_logins, resolve
 from wloop.api import AgentJob
 
 

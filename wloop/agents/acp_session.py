@@ -12,7 +12,7 @@ from wloop.agents import acp_bridge, acp_known
 from wloop.agents.acp_peer import Json, Peer, Script, wire
 from wloop.agents.acp_spend import Ledger
 from wloop.agents.acp_updates import Updates
-from wloop.agents.command import AT_LIMIT, GONE, as_text
+from wloop.agents.programs import AT_LIMIT, GONE, as_text
 from wloop.api import AgentJob, Refused, UsageLimit
 
 AUTH_REQUIRED = -32000

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from wloop.agents import claude_login as login
 from wloop.agents.claude_events import Events
-from wloop.agents.command import GO_ON, GONE, as_text, exited, resolve
 from wloop.agents.pricing import Meter
+from wloop.agents.programs import GO_ON, GONE, as_text, exited, resolve
 from wloop.api import Agent, AgentJob, Check, Refused, UsageLimit
 
 READING = ("Read", "Grep", "Glob")

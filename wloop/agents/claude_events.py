@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from wloop.agents.command import event_in
 from wloop.agents.pricing import Meter, Tokens
+from wloop.agents.programs import event_in
 from wloop.api import AgentJob, Refused, Spend
 from wloop.turns.spending import total
 

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from wloop.agents.command import listed_logins
+from wloop.agents.programs import listed_logins
 from wloop.api import Agent
 from wloop.api.agents import Confinement
 

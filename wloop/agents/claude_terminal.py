@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from wloop.agents import claude, terminal, terminal_files
+from wloop.agents import claude, terminal
 from wloop.agents import claude_login as login
 from wloop.agents.claude_terminal_log import Logs
-from wloop.agents.untrusted import open_inside
+from wloop.agents.untrusted import open_inside, write_inside
 from wloop.api import AgentJob
 
 SETTINGS = {
@@ -51,4 +51,4 @@ def _settle_dialogs(job: AgentJob, env: dict[str, str]) -> None:
     state["projects"] = {str(job.workspace): project | {"hasTrustDialogAccepted": True}}
     if key := env.get("ANTHROPIC_API_KEY", "").strip():
         state["customApiKeyResponses"] = {"approved": [key[-20:]], "rejected": []}
-    terminal_files.write(job.home, STATE, json.dumps(state))
+    write_inside(job.home, STATE, json.dumps(state))

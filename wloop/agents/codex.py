@@ -10,8 +10,8 @@ from pathlib import Path
 from wloop.agents.codex_events import Events
 from wloop.agents.codex_login import LOG_IN, Account, Table, account
 from wloop.agents.codex_rollout import Rollout
-from wloop.agents.command import GONE, exited, resolve
 from wloop.agents.pricing import Meter
+from wloop.agents.programs import GONE, exited, resolve
 from wloop.api import Agent, AgentJob, Check, Refused, UsageLimit
 from wloop.workspaces.programs import needs
 

@@ -9,8 +9,8 @@ from datetime import date, datetime
 from typing import Any
 
 from wloop.agents.codex_rollout import Rollout, tokens
-from wloop.agents.command import AT_LIMIT, event_in
 from wloop.agents.pricing import Meter, Tokens
+from wloop.agents.programs import AT_LIMIT, event_in
 from wloop.api import AgentJob, Spend
 from wloop.turns.spending import total
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wloop.agents.command import listed_logins
+from wloop.agents.programs import listed_logins
 from wloop.api import Agent, Refused
 
 Table = dict[str, Any]

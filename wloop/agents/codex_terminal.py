@@ -3,10 +3,11 @@
 import os
 from contextlib import closing
 
-from wloop.agents import codex, terminal, terminal_files
+from wloop.agents import codex, terminal
 from wloop.agents.codex_events import Events
 from wloop.agents.codex_login import account
 from wloop.agents.pricing import Meter
+from wloop.agents.untrusted import clear_inside
 from wloop.api import AgentJob, Refused
 
 # What `codex exec` is told to ignore. Its terminal has no such flags.
@@ -21,7 +22,7 @@ def attend(job: AgentJob) -> None:
     table, flags = codex.settings(job, theirs), ["--no-daemon"]
     if job.confinement == "bubblewrap":
         for name in IGNORED:
-            terminal_files.clear(job.home, name)
+            clear_inside(job.home, name)
         # An untrusted folder gets a dialog. Trust loads .codex, so it is given where none is.
         if not os.path.lexists(job.workspace / ".codex"):
             table["projects"] = {str(job.workspace): {"trust_level": "trusted"}}

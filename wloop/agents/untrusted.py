@@ -1,11 +1,14 @@
-"""Reads where an agent can write: no link is followed, and nothing but a file is read."""
+"""Reads and writes where an agent can write too. No link is followed, and only files are read."""
 
 import os
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from wloop.turns.processes.homes import make_way
 
 
 def open_inside(root: Path, name: str | Path) -> BinaryIO:
@@ -26,6 +29,20 @@ def list_inside(root: Path, name: Path) -> list[Path]:
             return [name / entry for entry in os.listdir(descriptor)]  # noqa: PTH208
     except OSError:
         return []
+
+
+def clear_inside(home: Path, name: str) -> Path:
+    """Move whatever is at this place aside. No agent is running, so it stays clear."""
+    path = make_way(home, name)
+    if path.is_dir() and not path.is_symlink():
+        os.replace(path, tempfile.mkdtemp(dir=path.parent))  # noqa: PTH105
+    path.unlink(missing_ok=True)
+    return path
+
+
+def write_inside(home: Path, name: str, text: str) -> None:
+    with clear_inside(home, name).open("x", encoding="utf-8") as file:
+        file.write(text)
 
 
 @contextmanager

@@ -16,12 +16,12 @@ from wloop.profile.judgment.conditions import TAG_KEYS, VALUES
 from wloop.profile.settings import BriefTable
 from wloop.store import schema
 from wloop.turns.execution import Executor
-from wloop.turns.headless import answer_format, last_object
 from wloop.turns.history import Turn, Turns
 from wloop.turns.job import Job, Silence
 from wloop.turns.placing import Placer
 from wloop.turns.plan import Plan
 from wloop.turns.processes.watchdog import Stopped
+from wloop.turns.replies import answer_format, last_object
 from wloop.turns.requests import Request
 from wloop.turns.starting import Starter
 from wloop.workspaces.git import git

@@ -17,10 +17,10 @@ from wloop.outbox.payloads import parse
 from wloop.store import schema
 from wloop.store.database import Row
 from wloop.turns.builder import Builder
-from wloop.turns.headless import answer_format, last_object
 from wloop.turns.history import Turn
 from wloop.turns.job import Job
 from wloop.turns.plan import Plan
+from wloop.turns.replies import answer_format, last_object
 from wloop.turns.requests import Request, Watcher
 from wloop.workspaces.entering import Placement
 

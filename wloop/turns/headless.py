@@ -1,10 +1,6 @@
 """The headless runner: one read-only call, whose answer holds its record and its drafts."""
 
-import json
-import re
 import secrets
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 from pydantic import BaseModel, Field, create_model
@@ -14,10 +10,9 @@ from wloop.outbox.payloads import parse
 from wloop.profile.context import Situation
 from wloop.profile.wrapper import MAX_DRAFTS, Wrapper
 from wloop.turns.job import Job
+from wloop.turns.replies import answer_format, last_object
 from wloop.turns.tools.assignment import Json
 from wloop.turns.tools.toolbox import Toolbox
-
-MAX_TRIES = 200
 
 
 class Answer(BaseModel, extra="forbid"):
@@ -41,11 +36,6 @@ def prompt(
     opening = f"Headless turn {situation.turn}."
     pieces = [opening, before, begin, instructions, end, after, answer_format(shape)]
     return "\n\n".join(piece.strip() for piece in pieces if piece.strip()) + "\n"
-
-
-def answer_format(shape: type[BaseModel]) -> str:
-    schema = json.dumps(shape.model_json_schema())
-    return f"Answer with one JSON object that fits this schema, and nothing after it.\n\n{schema}"
 
 
 def settle(job: Job, toolbox: Toolbox) -> None:
@@ -72,27 +62,3 @@ def settle(job: Job, toolbox: Toolbox) -> None:
     if faults:
         raise Refused("bad_answer", f"its answer is malformed: {'; '.join(faults)}")
     toolbox.end(answer.record)
-
-
-def last_object(text: str) -> Json | None:
-    """Models put words and code fences around the JSON that they are asked for."""
-    return next(reversed(list(_objects(text))), None)
-
-
-def sole_object(text: str, *keys: str) -> Json | None:
-    """The last one, unless these keys also stand outside it, so that it may be a quotation."""
-    found = last_object(text)
-    own, named = json.dumps(found), [re.compile(rf'"{key}"\s*:') for key in keys]
-    rival = all(len(key.findall(text)) > len(key.findall(own)) for key in named)
-    return None if rival else found
-
-
-def _objects(text: str) -> Iterator[Json]:
-    at = 0
-    for _ in range(MAX_TRIES):
-        if (start := text.find("{", at)) < 0:
-            return
-        at = start + 1
-        with suppress(ValueError, RecursionError):
-            value, at = json.JSONDecoder().raw_decode(text, start)
-            yield value

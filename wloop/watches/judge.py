@@ -14,8 +14,8 @@ from wloop.runs.looping.bench import Parts
 from wloop.store.schema import turns
 from wloop.turns.crews import Crew
 from wloop.turns.errands import Errand
-from wloop.turns.headless import sole_object
 from wloop.turns.job import Job, Progress
+from wloop.turns.replies import sole_object
 from wloop.turns.tools.outputs import OutputKit
 from wloop.watches.watch import Watch
 from wloop.workspaces.entering import Placement

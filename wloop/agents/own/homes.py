@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wloop.agents.command import resolve
+from wloop.agents.programs import resolve
 from wloop.api import Refused
 from wloop.profile.config import Config
 

@@ -13,9 +13,9 @@ from wloop.runs.looping.wording import output_schema
 from wloop.runs.rounds import Judged, Round
 from wloop.turns.crews import Crew
 from wloop.turns.errands import Errand
-from wloop.turns.headless import last_object, sole_object
 from wloop.turns.history import Turn
 from wloop.turns.job import Job
+from wloop.turns.replies import last_object, sole_object
 from wloop.turns.runner import converse
 from wloop.turns.setup import set_up
 from wloop.turns.tools.outputs import OutputKit

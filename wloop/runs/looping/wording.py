@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wloop.lang.text import fence, one_line
 from wloop.profile.workflows.tasks import Task
 from wloop.runs.rounds import Checked, Found, Round
-from wloop.turns.headless import answer_format
+from wloop.turns.replies import answer_format
 from wloop.turns.tools.assignment import Json
 from wloop.turns.tools.outputs import record_with
 
