@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,16 +41,12 @@ def around(at, space):
 
 def run_setup(at, space, *, agreed=False, stopped_by=lambda: ""):
     said, minute = [], timedelta(minutes=1)
-    set_up(
-        space,
-        at.placement,
-        config=at.engine.declared.config,
-        workspaces=at.workspaces,
-        around=around(at, space),
+    job = SimpleNamespace(
+        surroundings=around(at, space),
         watchdog=Watchdog(Caps(usd=1, turns=1, timeout=minute, silence=minute), stopped_by),
         say=lambda _, text: said.append(text),
-        confirm=lambda _: agreed,
     )
+    set_up(job, space, at.placement, at.engine.declared.config, at.workspaces, lambda _: agreed)
     return said
 
 

@@ -85,18 +85,7 @@ class Waker:
             kit.programs += [name for name in programs if name in tools]
 
         def work(job: Job, _: OutputKit) -> None:
-            set_up(
-                space,
-                placement,
-                config=parts.config,
-                workspaces=parts.workspaces,
-                around=job.surroundings,
-                watchdog=job.watchdog,
-                say=job.say,
-                confirm=lambda _: False,
-            )
-            job.last_words = ""
-            job.watchdog.heard()
+            set_up(job, space, placement, parts.config, parts.workspaces)
             progress.step(f"Turn {job.turn_id}: {job.agent.name} is working")
             converse(crew.driver, job)
 

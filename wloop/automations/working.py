@@ -25,7 +25,7 @@ from wloop.store.schema import fires, runs
 from wloop.turns.history import Turn
 from wloop.turns.job import Progress
 from wloop.turns.pauses import Paused, Pauses, repo_scope
-from wloop.turns.processes.watchdog import LEAVING, Stopped
+from wloop.turns.processes.watchdog import Stopped, expect_staying
 
 FIRE, GUARD = "fire", "guard"
 """The kinds of job. Only the first may run an agent."""
@@ -98,8 +98,7 @@ class Worker:
 
     def _check(self, fire: Fire) -> None:
         """It is asked again as the turn starts."""
-        if LEAVING.is_set():
-            raise Stopped("interrupted", "the daemon was stopped")
+        expect_staying()
         chosen = fire.source in (MANUAL, WATCH) or fire.released_by not in (None, HOLD)
         if not chosen and self.automations.is_off(fire.automation):
             raise Refused("off", "the automation is switched off")

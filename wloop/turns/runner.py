@@ -80,19 +80,9 @@ class Runner:
             driver.run(job)
             headless.settle(job, started.toolbox)
         else:
-            set_up(
-                started.space,
-                plan.placement,
-                config=config,
-                workspaces=self.executor.workspaces,
-                around=job.surroundings,
-                watchdog=job.watchdog,
-                say=job.say,
-                confirm=plan.request.confirm,
-            )
-            job.last_words = ""
+            workspaces, confirm = self.executor.workspaces, plan.request.confirm
+            set_up(job, started.space, plan.placement, config, workspaces, confirm)
             job.progress.step(working)
-            job.watchdog.heard()
             converse(driver, job)
         self.attach_url(plan.request.intent, self.starter.turns.get(job.turn_id))
 

@@ -6,13 +6,12 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from wloop.api import Refused
-from wloop.api.agents import EntryKind
 from wloop.profile.config import Config
 from wloop.store.database import Store
 from wloop.store.schema import events
+from wloop.turns.job import Job
 from wloop.turns.processes.shell import exclude, shell
 from wloop.turns.processes.surroundings import Surroundings
-from wloop.turns.processes.watchdog import Watchdog
 from wloop.workspaces.entering import Placement
 from wloop.workspaces.manager import Workspaces
 from wloop.workspaces.rows import MADE, SET_UP, source
@@ -24,48 +23,55 @@ BROKEN, FIXED = "deps.broken", "deps.fixed"
 
 
 def set_up(
+    job: Job,
     space: Space,
     placement: Placement,
-    *,
     config: Config,
     workspaces: Workspaces,
-    around: Surroundings,
-    watchdog: Watchdog,
-    say: Callable[[EntryKind, str], None],
-    confirm: Callable[[str], bool],
+    confirm: Callable[[str], bool] = lambda _: False,
 ) -> None:
+    """Run it if it is due. What it printed, and how long it was silent, are not the agent's."""
     project = config.project(placement.repo)
     if not project or not project.setup or (row := workspaces.row(space.id)).stage != MADE:
         return
     fork = any(each and each.fork for each in (placement.checkout, source(row)))
     question = f"This code comes from a fork. Run `{project.setup}` on it?"
     if fork and not project.setup_forks and not confirm(question):
-        say("text", "Skipped setup: this code comes from a fork (projects.setup_forks).")
-        return
-    say("tool", f"setup: {project.setup}")
-    with workspaces.look(row) as seen:
+        job.say("text", "Skipped setup: this code comes from a fork (projects.setup_forks).")
+    else:
+        fault = _run(project.setup, job, space, workspaces)
+        if not fork:
+            _tell(workspaces.store, placement.repo, space.id, fault)
+        if fault:
+            raise Refused("setup", fault)
+        workspaces.update(space.id, stage=SET_UP)
+    job.last_words = ""
+    job.watchdog.heard()
+
+
+def _run(line: str, job: Job, space: Space, workspaces: Workspaces) -> str:
+    """Why it failed, or nothing."""
+    job.say("tool", f"setup: {line}")
+    with workspaces.look(workspaces.row(space.id)) as seen:
         loose, edits = set(seen.loose()), seen.edits()
     count, last = 0, ""
 
-    def heard(line: str) -> None:
+    def heard(said: str) -> None:
         nonlocal count, last
-        count, last = count + 1, line.strip() or last
-        if count <= MAX_LINES + 1:
-            say("result", line if count <= MAX_LINES else "(the rest of its output is not kept)")
+        count, last = count + 1, said.strip() or last
+        if count <= MAX_LINES:
+            job.say("result", said)
+        elif count == MAX_LINES + 1:
+            job.say("result", "(the rest of its output is not kept)")
 
     try:
-        ended = shell(project.setup, "", around, watchdog, heard)
+        ended = shell(line, "", job.surroundings, job.watchdog, heard)
     finally:
         # Even a failed attempt leaves files, which must not pass for work.
         with suppress(Refused):
-            _disown(space, loose, edits, workspaces, around)
+            _disown(space, loose, edits, workspaces, job.surroundings)
     last = (last or ended.stderr)[-300:] or "it printed nothing"
-    fault = f"setup (`{project.setup}`) exited {ended.code}: {last}" if ended.code else ""
-    if not fork:
-        _tell(workspaces.store, placement.repo, space.id, fault)
-    if fault:
-        raise Refused("setup", fault)
-    workspaces.update(space.id, stage=SET_UP)
+    return f"setup (`{line}`) exited {ended.code}: {last}" if ended.code else ""
 
 
 def _tell(store: Store, repo: str, workspace: str, fault: str) -> None:

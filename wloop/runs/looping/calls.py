@@ -110,19 +110,8 @@ class Calls:
 
         job.watchdog.also = watch
         if not (job.headless or space.in_place):
-            set_up(
-                space,
-                it.placement,
-                config=it.parts.config,
-                workspaces=it.parts.workspaces,
-                around=job.surroundings,
-                watchdog=job.watchdog,
-                say=job.say,
-                confirm=lambda _: False,
-            )
+            set_up(job, space, it.placement, it.parts.config, it.parts.workspaces)
         job.surroundings = replace(job.surroundings, toolchain=it.toolchain)
-        job.last_words = ""
-        job.watchdog.heard()
 
 
 def _kept(reason: str) -> str:

@@ -13,7 +13,7 @@ from wloop.runs.looping.trial import Trial
 from wloop.runs.orders import Previous, PromptCtx, Verdict
 from wloop.runs.rounds import Found, Round
 from wloop.turns.history import Turn
-from wloop.turns.processes.watchdog import LEAVING, Stopped
+from wloop.turns.processes.watchdog import expect_staying
 
 MAX_INTERRUPTIONS = 3
 
@@ -113,6 +113,5 @@ class Course:
         return Previous(feedback=cut) if cut else None
 
     def _may_pay(self) -> None:
-        if LEAVING.is_set():
-            raise Stopped("interrupted", "the daemon was stopped")
+        expect_staying()
         self._guard()

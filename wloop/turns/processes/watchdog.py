@@ -29,6 +29,11 @@ class Stopped(Refused):
     """The turn was asked to stop. The code is the state that it ends in."""
 
 
+def expect_staying() -> None:
+    if LEAVING.is_set():
+        raise Stopped("interrupted", "the daemon was stopped")
+
+
 class Watchdog:
     """Its clock stands still while the machine sleeps, as the agent does."""
 
@@ -61,8 +66,7 @@ class Watchdog:
         caps, now = self.caps, time.monotonic()
         if actor := self._stopped_by():
             raise Stopped("stopped", f"it was stopped by {actor}")
-        if LEAVING.is_set():
-            raise Stopped("interrupted", "the daemon was stopped")
+        expect_staying()
         if now - self._started > caps.timeout.total_seconds():
             message = f"the agent was stopped after {caps.timeout} ({caps.timeout_key})"
             raise Refused("timeout", message)
