@@ -1,5 +1,9 @@
 """Amounts, as every surface writes them."""
 
+from collections.abc import Sequence
+
+from wloop.lang.text import one_line
+
 
 def money(usd: float) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.005 else f"${usd:.2f}"
@@ -7,6 +11,11 @@ def money(usd: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(one_line, names[:most])) + more
 
 
 def span(seconds: float) -> str:

@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -43,6 +43,18 @@ def git(
     """
     done = run(["git", "-C", str(directory), *args], environment(network), stdin=stdin)
     return output(done).decode(errors="replace")
+
+
+def is_ancestor(repository: Path, ancestor: str, commit: str) -> bool:
+    """A commit is its own ancestor. One that the repository lacks has none, and is none."""
+    argv = ["git", "-C", str(repository), "merge-base", "--is-ancestor", ancestor, commit]
+    return not run(argv, environment()).returncode
+
+
+def commit_tree(tree: str, parents: Iterable[str], who: Mapping[str, str]) -> list[str]:
+    """Git's arguments for making a commit, whose message it reads from stdin."""
+    settings = [word for key, value in who.items() for word in ("-c", f"{key}={value}")]
+    return [*settings, "commit-tree", tree, *(word for each in parents for word in ("-p", each))]
 
 
 def environment(personal: Mapping[str, str] | None = None) -> dict[str, str]:

@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wloop.api import Refused
+from wloop.lang.amounts import first_few
 from wloop.workspaces import local
-from wloop.workspaces.git import environment, git, output, run
+from wloop.workspaces.git import commit_tree, environment, git, is_ancestor, output, run
 
 UNDER_WAY = {
     "MERGE_HEAD": "a merge",
@@ -42,8 +43,7 @@ class Merge:
 
     def holds(self, commit: str, within: str = "") -> bool:
         """Whether a commit is in the history of the checkout's head, or of another commit."""
-        argv = ["git", "-C", str(self._scratch), "merge-base", "--is-ancestor"]
-        return not run([*argv, commit, within or self.head], environment()).returncode
+        return is_ancestor(self._scratch, commit, within or self.head)
 
     def after(self, commit: str, earlier: str, message: str) -> str:
         """The same files as a commit, recorded as following an earlier one too."""
@@ -57,7 +57,8 @@ class Merge:
         done = run(["git", "-C", str(self._scratch), "merge-tree", *options], environment())
         tree, *conflicts = os.fsdecode(done.stdout).rstrip("\0").split("\0")
         if done.returncode == 1 and tree:
-            raise Refused("conflict", f"it conflicts with {self.place} in {_some(conflicts)}")
+            files = first_few(conflicts, MAX_NAMED)
+            raise Refused("conflict", f"it conflicts with {self.place} in {files}")
         if done.stderr.startswith(b"usage:"):
             raise Refused("old_git", "it is no fast-forward, and merging needs git 2.38 or later")
         output(done)
@@ -103,8 +104,8 @@ class Merge:
         if clashes:
             raise Refused(
                 "overlap",
-                f"it would overwrite {_some(clashes)}, which you have not committed in "
-                f"{self.checkout}; commit or move that first",
+                f"it would overwrite {first_few(clashes, MAX_NAMED)}, which you have not "
+                f"committed in {self.checkout}; commit or move that first",
             )
 
     def apply(self, merged: str) -> None:
@@ -133,9 +134,7 @@ class Merge:
         return os.path.lexists(path)
 
     def _commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        who = local.identity(str(self.checkout))
-        options = [word for key in who for word in ("-c", f"{key}={who[key]}")]
-        options += ["commit-tree", tree, *(word for each in parents for word in ("-p", each))]
+        options = commit_tree(tree, parents, local.identity(str(self.checkout)))
         return git(self._scratch, *options, stdin=f"{message}\n".encode(errors="replace")).strip()
 
     def _branch(self) -> str:
@@ -146,8 +145,3 @@ class Merge:
 
     def _git(self, *args: str) -> str:
         return os.fsdecode(output(run(["git", "-C", str(self.checkout), *args], environment({}))))
-
-
-def _some(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
-    return ", ".join(paths[:MAX_NAMED]) + more

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wloop.api import Checkout, Refused, Rejected
-from wloop.workspaces.git import environment, git, output, run
+from wloop.workspaces.git import environment, git, is_ancestor, output, run
 from wloop.workspaces.repositories import COMMIT, PINS, keeping, network, results, writing
 
 # The person's configuration is read for proxies, and must add nothing to what is sent.
@@ -15,7 +15,7 @@ def push(copy: Path, commit: str, to: Checkout) -> None:
     """One attempt, which changes nothing unless the branch is still at `to.head`."""
     kept = results(copy)
     # A lease alone would let a push rewrite history.
-    if not (COMMIT.fullmatch(commit) and _descends(kept, commit, to.head)):
+    if not (COMMIT.fullmatch(commit) and is_ancestor(kept, to.head, commit)):
         raise Rejected("bad_push", f"wloop holds no commit {commit[:10]} on top of {to.head[:10]}")
     argv = ["git", "-C", str(kept), "push", "--porcelain", *ONLY_THIS]
     argv.append(f"--force-with-lease={to.ref}:{to.head}")
@@ -46,19 +46,14 @@ def arrived(copy: Path, commit: str, to: Checkout) -> bool:
         tip = next((line[:40] for line in listed.splitlines() if line[41:] == to.ref), "")
         if tip in ("", to.head):
             return False
-        if tip != commit or not _descends(kept, commit, commit):
+        if tip != commit or not is_ancestor(kept, commit, commit):
             options = ("--quiet", "--no-tags", "--no-recurse-submodules")
             wanted = f"+{to.ref}:refs/wloop/fetched"
             git(kept, "fetch", *options, "--", to.url, wanted, network=network(to))
-            if not _descends(kept, "refs/wloop/fetched", commit):
+            if not is_ancestor(kept, commit, "refs/wloop/fetched"):
                 return False
     _publicise(copy, commit)
     return True
-
-
-def _descends(repository: Path, commit: str, ancestor: str) -> bool:
-    argv = ["git", "-C", str(repository), "merge-base", "--is-ancestor", ancestor, commit]
-    return not run(argv, environment()).returncode
 
 
 def _publicise(copy: Path, commit: str) -> None:

@@ -19,7 +19,7 @@ from typing import IO
 
 from wloop.api import Changes, Refused
 from wloop.workspaces import local
-from wloop.workspaces.git import bare_environment, git, output, run
+from wloop.workspaces.git import bare_environment, commit_tree, git, output, run
 from wloop.workspaces.programs import needs
 from wloop.workspaces.repositories import COMMIT, borrow, keeping, pins, results
 from wloop.workspaces.sandbox import Sandbox
@@ -223,9 +223,7 @@ class Snapshot:
             self._git("update-index", "-z", *options, stdin=listed)
 
     def _commit(self, tree: str, parents: Iterable[str], message: str) -> str:
-        who = [f"{key}={value}" for key, value in local.identity(self._subject.repo).items()]
-        options = [word for setting in who for word in ("-c", setting)]
-        options += ["commit-tree", tree, *(word for each in parents for word in ("-p", each))]
+        options = commit_tree(tree, parents, local.identity(self._subject.repo))
         text = message.replace("\0", "").strip() or "Work of an agent"
         return self._git(*options, stdin=f"{text}\n".encode(errors="replace")).strip()
 

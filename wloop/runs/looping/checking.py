@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from wloop.api import Refused
+from wloop.lang.amounts import first_few
 from wloop.lang.text import one_line
 from wloop.profile.judgment.globs import matches
 from wloop.profile.workflows.tasks import Command, Task
@@ -26,8 +27,7 @@ def protected(globs: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 
 def listed(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
-    return ", ".join(map(one_line, paths[:MAX_NAMED])) + more
+    return first_few(paths, MAX_NAMED)
 
 
 def named_protected(globs: Sequence[str], paths: Sequence[str]) -> str:
