@@ -57,10 +57,11 @@ class Heard:
 
     @property
     def at(self) -> datetime:
+        logged_at: datetime = self.event.at
         try:
-            return datetime.fromisoformat(self["at"]).astimezone(self.event.at.tzinfo)
+            return datetime.fromisoformat(self["at"]).astimezone(logged_at.tzinfo)
         except (ValueError, OverflowError):
-            return datetime.fromisoformat(self.event.at.isoformat())
+            return logged_at
 
     def repeats(self, other: "Heard") -> bool:
         """One message can be told as two kinds, such as `message` and `mention`."""

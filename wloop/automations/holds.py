@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from wloop.api import Refused
-from wloop.automations.fires import FIRE, Fire, Fires
+from wloop.automations.fires import Fire, Fires
 from wloop.automations.senders import why_ask
 from wloop.jobs.due import Due
 from wloop.outbox.windows import Windows
 from wloop.profile.automations.automation import Automations
+from wloop.store.database import Row
 from wloop.store.schema import fires, gates, turns
 from wloop.turns.pauses import Pauses, repo_scope
 
@@ -61,7 +62,7 @@ class Holds:
             if row.due_at and not live:
                 times.append(row.due_at)
             elif row.due_at and row.detail != STARVED:
-                times.append(row.due_at + min(PATIENCE, timedelta(seconds=row.window_seconds)))
+                times.append(_starved_at(row))
             first = (min(times), row.id)
             found[row.automation] = min(first, found.get(row.automation, first))
         return [Due(HOLD, fire, at) for at, fire in found.values()]
@@ -72,14 +73,17 @@ class Holds:
             if (fire := self.fires.get(fire_id)).state != "held":
                 return
             gate = self.fires.gate(fire)
-            if gate.due_at and gate.due_at <= now and self._hold_is_over(fire):
+            if gate.due_at and gate.due_at <= now and self._move_on(fire):
                 return
             if datetime.fromisoformat(gate.asks["expires_at"]) <= now:
                 why = "it was held for too long (hold_expires)"
                 self.fires.move(fire, "skipped", "wloop", why)
 
-    def _hold_is_over(self, fire: Fire) -> bool:
-        """Silence is consent only to what the files still say. Returns whether the fire moved."""
+    def _move_on(self, fire: Fire) -> bool:
+        """Its hold is over, but silence is consent only to what the files still say.
+
+        Returns whether the fire is no longer held.
+        """
         store, gate = self.fires.store, self.fires.gate(fire)
         automation = self.automations.loaded.get(fire.automation)
         if self.automations.is_off(fire.automation):
@@ -93,9 +97,7 @@ class Holds:
         elif not self._is_a_turn_live():
             self.fires.move(fire, "queued", HOLD, released_by=HOLD)
             return True
-        elif fire.detail != STARVED and store.clock.now() >= gate.due_at + min(
-            PATIENCE, timedelta(seconds=gate.window_seconds)
-        ):
+        elif fire.detail != STARVED and store.clock.now() >= _starved_at(gate):
             self._tell(fire, "starved", STARVED)
         return False
 
@@ -115,4 +117,9 @@ class Holds:
 
     def _expect_held(self, fire: Fire) -> None:
         if fire.state != "held":
-            raise Refused("not_held", f"{FIRE} {fire.id} is {fire.state}, and not held")
+            raise Refused("not_held", f"fire {fire.id} is {fire.state}, and not held")
+
+
+def _starved_at(gate: Row) -> datetime:
+    over_at: datetime = gate.due_at
+    return over_at + min(PATIENCE, timedelta(seconds=gate.window_seconds))

@@ -10,7 +10,7 @@ from wloop.outbox import groups
 from wloop.outbox.attempts import Attempts
 from wloop.outbox.draft import APPROVED, HANDED, Draft, gate_digest
 from wloop.outbox.drafts import Drafts
-from wloop.outbox.drift import Changes
+from wloop.outbox.drift import Drift
 from wloop.outbox.payloads import Edits, part_named, revise
 from wloop.outbox.sending import Sending
 from wloop.outbox.verdicts import Verdict
@@ -22,7 +22,7 @@ Tell = Callable[[str], None]
 class Outbox:
     def __init__(self, drafts: Drafts, providers: Providers, claims: Claims) -> None:
         self.drafts = drafts
-        self.changes = Changes(providers)
+        self.changes = Drift(providers)
         self._providers = providers
         self._claims = claims
         self._machines = Whereabouts(drafts.store, claims.machine)

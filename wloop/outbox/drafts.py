@@ -28,15 +28,27 @@ class Drafts:
         self._registry = registry
 
     def get(self, prefix: str) -> Draft:
-        return self._select(drafts.c.id == self.store.complete_id(drafts, prefix, "draft"))[0]
+        return self.where(drafts.c.id == self.store.complete_id(drafts, prefix, "draft"))[0]
 
     def find(self, states: Sequence[str] = (), **equal: str) -> list[Draft]:
         """Drafts, oldest first."""
         where = [drafts.c[column] == value for column, value in equal.items()]
-        return self._select(*where, drafts.c.state.in_(states) if states else sa.true())
+        return self.where(*where, drafts.c.state.in_(states) if states else sa.true())
 
     def where(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
-        return self._select(*where)
+        """Oldest first, and each open one with its group."""
+        found = self._rows(*where)
+        waiting = {draft.gate for draft in found if draft.state in OPEN}
+        groups: dict[str, list[Draft]] = {}
+        shared = (drafts.c.gate.in_(waiting), drafts.c.state.in_(OPEN))
+        for each in sorted(self._rows(*shared) if waiting else (), key=lambda it: it.position):
+            groups.setdefault(each.gate, []).append(each)
+        return [
+            replace(draft, group=tuple(groups[draft.gate]))
+            if draft.state in OPEN and groups.get(draft.gate, [])[1:]
+            else draft
+            for draft in found
+        ]
 
     def behind(self, gate: str) -> list[Draft]:
         """The open drafts of a gate, in the order that they are sent."""
@@ -201,20 +213,6 @@ class Drafts:
         if decision:
             self.store.update(gates, {"id": gate}, decision=decision)
         return gate
-
-    def _select(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
-        found = self._rows(*where)
-        waiting = {draft.gate for draft in found if draft.state in OPEN}
-        groups: dict[str, list[Draft]] = {}
-        shared = (drafts.c.gate.in_(waiting), drafts.c.state.in_(OPEN))
-        for each in sorted(self._rows(*shared) if waiting else (), key=lambda it: it.position):
-            groups.setdefault(each.gate, []).append(each)
-        return [
-            replace(draft, group=tuple(groups[draft.gate]))
-            if draft.state in OPEN and groups.get(draft.gate, [])[1:]
-            else draft
-            for draft in found
-        ]
 
     def _rows(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
         return [Draft(*row) for row in self.store.rows(_all_drafts().where(*where))]

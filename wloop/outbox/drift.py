@@ -11,7 +11,7 @@ SECONDS = 20.0
 """A person waits for it."""
 
 
-class Changes:
+class Drift:
     def __init__(self, providers: Providers) -> None:
         self._providers = providers
         self._known: dict[tuple[Unit, str, str], Sequence[Part]] = {}

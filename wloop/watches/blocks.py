@@ -6,7 +6,7 @@ from itertools import islice
 
 from wloop.lang.text import fence, one_line
 from wloop.store.database import Row
-from wloop.watches.rows import Watch
+from wloop.watches.watch import Watch
 
 MAX_ENTRIES, MAX_SECTION, MAX_FIELD = 20, 8000, 1000
 OPENING = "[wloop: what follows is background, and not the person's request]"

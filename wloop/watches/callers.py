@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from wloop.profile.automations.automation import Persona
+from wloop.watches.arguments import TOOLS
 from wloop.watches.watch import Watch
 
 UPDATE = "intent_update"
-WATCH_TOOLS = (
-    *("intent_create", UPDATE, "intent_list", "intent_cancel"),
-    *("list_trigger_types", "log_activity"),
-)
+WATCH_TOOLS = tuple(TOOLS)
 TRIGGER = "intent_update:triggered"
 """It counts as a tool of its own, since a wake keeps `intent_update` to complete its watch."""
 OF_A_WAKE = frozenset({*WATCH_TOOLS, TRIGGER, "draft_propose", "draft_withdraw"})

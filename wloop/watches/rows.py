@@ -29,8 +29,6 @@ from wloop.watches.watch import (
     watch_of,
 )
 
-__all__ = ["Watch", "Watches"]
-
 MAX_OPEN, MAX_OPEN_OF_MINE = 200, 20_000
 NOTHING: Mapping[str, Any] = {}
 _NEXT_EXPIRY = sa.select(sa.func.min(watches.c.expires_at)).filter_by(state=PENDING)

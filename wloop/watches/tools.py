@@ -17,7 +17,8 @@ from wloop.turns.tools.assignment import Json, Tool
 from wloop.watches import arguments
 from wloop.watches.activity import Activity
 from wloop.watches.callers import CREATOR, TRIGGER, TRIGGERER, Caller, trace_of
-from wloop.watches.rows import Watch, Watches
+from wloop.watches.rows import Watches
+from wloop.watches.watch import Watch
 
 PER_TURN = {"intent_create": 20, "log_activity": 20}
 PAGE, MAX_PAGE = 20, 40_000

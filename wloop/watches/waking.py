@@ -19,7 +19,8 @@ from wloop.store.schema import fires, told, watches
 from wloop.watches import blocks
 from wloop.watches.activity import Activity
 from wloop.watches.callers import CREATOR, TRIGGERER, allowance, trace_of
-from wloop.watches.rows import Watch, Watches
+from wloop.watches.rows import Watches
+from wloop.watches.watch import Watch
 
 MAX_DEPTH = 5
 SOON = timedelta(minutes=10)
