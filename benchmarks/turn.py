@@ -107,6 +107,8 @@ class Bench:
         (draft,) = engine.drafts.find(turn=turn.id)
         # A review is not offered again while a draft of one waits.
         self.wloop.run("outbox", "discard", draft.id, code=0)
+        # Or the next would resume this conversation, while each bare run starts one.
+        self.wloop.run("session", "close", turn.session, code=0)
         return (turn.ended_at - began).total_seconds()
 
     def with_tools(self):
