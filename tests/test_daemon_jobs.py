@@ -3,11 +3,13 @@
 import fcntl
 import signal
 import sqlite3
+import sys
 import threading
 import time
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from queue import SimpleQueue
 
 import pytest
 
@@ -164,10 +166,23 @@ def test_a_transcript_line_is_no_reason_to_read_the_agenda_at_once(wloop, monkey
         moment[0] += CHATTER_SECONDS
         assert commits.matter()
         Timers(engine.store).set("other", None)
-        assert not commits.matter(syncing=True)
+        assert not commits.matter(working=True)
         wloop.sql(line)
         engine.pauses.add("all", "me", "")
-        assert commits.matter(syncing=True)
+        assert commits.matter(working=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the bell's kind of socket")
+def test_an_event_rings_the_bell_once_it_can_be_read(wloop):
+    heard = SimpleQueue()
+    with wloop.engine() as engine:
+        engine.pauses.add("all", "me", "with nobody listening")
+        engine.store.bell.listen(lambda: heard.put(len(engine.pauses.current())), apart=0)
+        with engine.store.write():
+            engine.pauses.add("rules", "me", "")
+            engine.pauses.add("agent:any", "me", "")
+
+        assert heard.get(timeout=60) == 3
 
 
 def test_asking_whether_a_daemon_runs_does_not_keep_one_from_starting(tmp_path):

@@ -24,16 +24,16 @@ class Commits:
         self._tell_by = 0.0
         self.last_event = 0
 
-    def matter(self, *, syncing: bool = False) -> bool:
+    def matter(self, *, working: bool = False) -> bool:
         """Whether the agenda may have changed since this last said so.
 
-        A running turn commits each line of its transcript, and a sync each unit that it reads.
-        What came in among those and logged no event is told of a little later.
+        A running turn commits each line of its transcript, a sync each unit that it reads, and any
+        job its claims. What came in among those and logged no event is told of a little later.
         """
         version = self._store.version()
         if version != self._version:
             ((event, *chatter),) = self._store.rows(MARKS)
-            only_chatter = (event or 0) == self.last_event and (syncing or chatter != self._chatter)
+            only_chatter = (event or 0) == self.last_event and (working or chatter != self._chatter)
             wait = CHATTER_SECONDS if only_chatter else 0
             self._tell_by = min(self._tell_by, time.monotonic() + wait)
             self._version, self._chatter, self.last_event = version, chatter, event or 0

@@ -39,7 +39,8 @@ class Dispatcher(ABC):
         self._journal = journal
         self._queue_log = QueueLog(journal)
         self._stopping = threading.Event()
-        self._ended: SimpleQueue[tuple[Key, BaseException | None]] = SimpleQueue()
+        self._ended: SimpleQueue[tuple[Key, BaseException | None] | None] = SimpleQueue()
+        """None only ends the wait for a tick."""
         self._dispatched: dict[Key, int] = {}
         """The jobs that are queued or running, each with the last event before it."""
         self._working: set[Key] = set()
@@ -49,7 +50,7 @@ class Dispatcher(ABC):
         self._stale, self._loads, self._read_event = True, 0, 0
         self._read_at = self._rested_at = self._beat = time.monotonic()
         with engines.current() as engine:
-            self._commits = Commits(engine.store)
+            self._commits, self._bell = Commits(engine.store), engine.store.bell
             self._clock = WakingClock(engine.store.clock, self._wake)
         self.thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
 
@@ -70,17 +71,18 @@ class Dispatcher(ABC):
         self._stopping.set()
 
     def _run(self) -> None:
+        self._bell.listen(lambda: self._ended.put(None), apart=BRISK_SECONDS)
         while True:
             tick = BRISK_SECONDS if time.monotonic() - self._read_at < 1 else TICK_SECONDS
             with suppress(Empty):
-                self._note_end(*self._ended.get(timeout=tick))
+                if ended := self._ended.get(timeout=tick):
+                    self._note_end(*ended)
             if not self._try("dispatching", self._tick):
                 time.sleep(1)
 
     def _tick(self) -> None:
         now, last_event = self._clock.now(), self._commits.last_event
-        syncing = any(kind == "sync" for kind, _ in self.working)
-        self._stale |= self._commits.matter(syncing=syncing)
+        self._stale |= self._commits.matter(working=bool(self._working))
         if self._commits.last_event != last_event:
             self._journal.stir()
             self._fruitless.keep(())

@@ -15,6 +15,7 @@ from wloop.api import Refused
 from wloop.lang.masking import conceal_url, masked
 from wloop.store import fences, schema, statements
 from wloop.store.backend import backend_at
+from wloop.store.bell import Bell
 from wloop.store.clock import Clock
 
 FAILURES = sa.exc.DBAPIError, sa.exc.TimeoutError, sa.exc.PendingRollbackError, sqlite3.Error
@@ -33,6 +34,7 @@ class Store:
         self.url, self.shared = url, bool(url)
         conceal_url(url)
         self.clock = clock
+        self.bell = Bell(directory)
         self._open = threading.local()
         self._backend = backend_at(self.path, url)
         self.name = self._backend.name
@@ -68,7 +70,7 @@ class Store:
         with self._transaction(self._backend.engine.connect) as connection:
             return list(connection.execute(query))
 
-    def row(self, table: sa.Table, **key: str) -> Row | None:
+    def row(self, table: sa.Table, **key: str | int) -> Row | None:
         with self._transaction(self._backend.engine.connect) as connection:
             return connection.execute(statements.select(table, *key), key).first()
 
@@ -134,6 +136,7 @@ class Store:
         }
         about = {"kind": kind, "subject": subject, "unit": unit, "actor": actor, "run": _RUN.get()}
         self.insert(schema.events, at=self.clock.now(), data=data, **about)
+        self._open.logged = True
 
     @contextmanager
     def causing(self, run: str | None) -> Iterator[None]:
@@ -151,7 +154,7 @@ class Store:
     def new_id(self, table: sa.Table, digits: int) -> str:
         while True:
             candidate = secrets.token_hex(digits // 2)
-            if not self.rows(sa.select(table.c.id).filter_by(id=candidate)):
+            if not self.row(table, id=candidate):
                 return candidate
 
     def complete_id(self, table: sa.Table, prefix: str, noun: str) -> str:
@@ -170,6 +173,7 @@ class Store:
         if hasattr(self._open, "connection"):
             yield self._open.connection
             return
+        self._open.logged = False
         try:
             with begin() as connection:
                 self._open.connection = connection
@@ -182,6 +186,8 @@ class Store:
                     del self._open.connection, self._open.only_reads
         except FAILURES as error:
             raise self._failed(error) from error
+        if self._open.logged:
+            self.bell.ring()
 
     def _failed(self, error: Exception) -> Refused:
         reason = self._backend.reason(getattr(error, "orig", error))
