@@ -108,8 +108,8 @@ class Claims:
 
     def held(self, subject: str) -> bool:
         """Whether someone owns it now. By the time the caller acts, that may have changed."""
-        query = sa.select(claims).filter_by(subject=subject).where(claims.c.owner.is_not(None))
-        return any(self._lives(row.owner, row.lease_until) for row in self._store.rows(query))
+        row = self._store.row(claims, subject=subject)
+        return bool(row and row.owner and self._lives(row.owner, row.lease_until))
 
     def lapsed(self) -> list[str]:
         """The subjects whose owners are dead or silent."""
@@ -141,12 +141,16 @@ class Claims:
         store, taken = self._store, None
         try:
             with store.write():
-                rows = store.rows(sa.select(claims).filter_by(subject=subject))
-                before, epoch = (rows[0].owner, rows[0].epoch + 1) if rows else (None, 1)
-                died = before is not None and self._died(subject, before, rows[0].lease_until)
+                row = store.row(claims, subject=subject)
+                before, epoch = (row.owner, row.epoch + 1) if row else (None, 1)
+                died = bool(row and before and self._died(subject, before, row.lease_until))
                 self._holding.add(taken := (subject, epoch))
-                where, until = {"subject": subject}, store.clock.now() + self.lease
-                store.put(claims, where, owner=self._owner, epoch=epoch, lease_until=until)
+                until = store.clock.now() + self.lease
+                mine = {"owner": self._owner, "epoch": epoch, "lease_until": until}
+                if row:
+                    store.update(claims, {"subject": subject}, **mine)
+                else:
+                    store.insert(claims, subject=subject, **mine)
             if before and died:
                 self._forget(before)
         except Refused:

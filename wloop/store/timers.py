@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from wloop.store.database import Store
 from wloop.store.schema import timers
 
+_ALL = sa.select(timers)
+
 
 @dataclass(frozen=True)
 class Timer:
@@ -22,7 +24,7 @@ class Timers:
     store: Store
 
     def all(self) -> dict[str, Timer]:
-        return {row.name: Timer(*row) for row in self.store.rows(sa.select(timers))}
+        return {row.name: Timer(*row) for row in self.store.rows(_ALL)}
 
     def get(self, name: str) -> Timer | None:
         row = self.store.row(timers, name=name)

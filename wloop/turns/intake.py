@@ -69,8 +69,8 @@ class Intakes:
         return [Intake(**row._asdict()) for row in self._store.rows(query)]
 
     def get(self, number: int) -> Intake:
-        for intake in self.latest(1, intakes.c.id == number):
-            return intake
+        if row := self._store.row(intakes, id=number):
+            return Intake(**row._asdict())
         raise Refused("not_found", f"there is no intake {number}")
 
     def resuming(self, turn: Turn) -> Intake | None:
@@ -88,7 +88,8 @@ class Intakes:
         self, number: int, request: Callable[[], Request], run: Callable[[Request], Turn]
     ) -> Turn:
         with self._claims.hold(f"intake {number}"):
-            self.move(number, "accepted", error=None)
+            if (intake := self.get(number)).error or intake.state != "accepted":
+                self.move(number, "accepted", error=None)
             try:
                 return run(replace(request(), watcher=_Watcher(self, number)))
             except BaseException as error:

@@ -17,6 +17,8 @@ from wloop.turns.history import Turn, Turns
 
 REMEMBERED = 10
 MAX_DISCARDED = 4_000
+_DRAFTS = sa.select(drafts)
+_EDITS = sa.select(events.c.data).filter_by(kind="draft.edited").order_by(events.c.id)
 
 
 def earlier(turns: Turns, unit: Unit, intents: Mapping[str, Intent]) -> list[Earlier]:
@@ -134,11 +136,10 @@ def _said(turns: Turns, turn: Turn) -> Iterator[str]:
         yield f'The person answered "{turn.answer["text"][:1000]}"{asked}'
     if decided := (turn.record or {}).get("user"):
         yield f"The person decided: {decided}"
-    for draft in store.rows(sa.select(drafts).filter_by(turn=turn.id)):
+    for draft in store.matching(_DRAFTS, drafts, None, {"turn": turn.id}):
         why = f": {draft.note}" if draft.state == "discarded" and draft.note else ""
         yield f"Its {draft.delivery} is {draft.state}{why}"
-        edits = sa.select(events.c.data).filter_by(subject=draft.id, kind="draft.edited")
-        for (edit,) in store.rows(edits.order_by(events.c.id)):
+        for (edit,) in store.matching(_EDITS, events, None, {"subject": draft.id}):
             for part in (change for change in edit["changes"] if change["now"] is None):
                 why = f" ({edit['note']})" if edit["note"] else ""
                 yield f"Dropped{why}: {part['path']}:{part['line']} {part['was'][:300]}"

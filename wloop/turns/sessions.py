@@ -14,6 +14,8 @@ from wloop.store.schema import sessions, turns
 from wloop.turns.gates import TurnGates
 from wloop.workspaces.whereabouts import Whereabouts
 
+_NEWEST_FIRST = sa.select(sessions).order_by(sessions.c.created_at.desc())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
@@ -38,8 +40,7 @@ class Sessions:
 
     def newest(self, **equal: object) -> Session | None:
         """Among wloop's own."""
-        query = sa.select(sessions).filter_by(own_id=None, **equal)
-        for row in self._store.rows(query.order_by(sessions.c.created_at.desc()).limit(1)):
+        for row in self._store.matching(_NEWEST_FIRST, sessions, 1, {"own_id": None, **equal}):
             return Session(id=row.id, home=Path(row.home), memory=row.memory or {})
         return None
 

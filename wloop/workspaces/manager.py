@@ -22,6 +22,8 @@ from wloop.workspaces.space import Space
 from wloop.workspaces.trees import Trees
 from wloop.workspaces.whereabouts import Whereabouts
 
+_OURS = sa.select(TABLE).where(TABLE.c.kind != "own").order_by(TABLE.c.created_at.desc())
+
 
 class Workspaces:
     def __init__(
@@ -99,8 +101,7 @@ class Workspaces:
         return top
 
     def rows(self, **where: object) -> list[Row]:
-        query = sa.select(TABLE).filter_by(removed_at=None, **where).where(TABLE.c.kind != "own")
-        return self.store.rows(query.order_by(TABLE.c.created_at.desc()))
+        return self.store.matching(_OURS, TABLE, None, {"removed_at": None, **where})
 
     def here(self, **where: object) -> list[Row]:
         return [row for row in self.rows(**where) if not self.whereabouts.away(row)]
@@ -110,7 +111,7 @@ class Workspaces:
 
     def row(self, id: str) -> Row:
         """Its row, even if it has been removed."""
-        rows = self.store.rows(sa.select(TABLE).filter_by(id=id).where(TABLE.c.kind != "own"))
+        rows = self.store.matching(_OURS, TABLE, None, {"id": id})
         if not rows:
             raise Refused("not_found", f"there is no workspace {id}")
         return rows[0]

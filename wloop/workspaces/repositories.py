@@ -136,7 +136,10 @@ def keeping(copy: Path) -> Iterator[Path]:
 
 
 def pins(copy: Path) -> list[str]:
-    """The commits that came from the repository itself."""
+    """The commits that came from the repository itself. Git is started only if they are packed."""
+    if (copy / PINS).is_dir() and not (copy / "packed-refs").exists():
+        names = sorted(pin.name for pin in (copy / PINS).iterdir())
+        return [name for name in names if COMMIT.fullmatch(name) and _pinned(copy, name)]
     return git(copy, "for-each-ref", "--format=%(objectname)", PINS).split()
 
 

@@ -78,7 +78,10 @@ class Kit:
         return OWED.format(turn=it.turn) if first else ""
 
     def _news(self) -> str:
+        gates, ours = self.duty.turns.gates, turns.c.id == self.duty.turn
+        if not gates.unread(ours):
+            return ""
         with self.duty.claim.write():
-            unread = self.duty.turns.gates.take(turns.c.id == self.duty.turn)
+            unread = gates.take(ours)
         said = "\n\n".join(message.text for message in unread)
         return said and f"Before you stop, the person who started this turn says:\n\n{said}"
