@@ -76,11 +76,17 @@ class Person:
         await self.pilot.pause(0.02)
 
     async def decide(self, *names):
-        """Press keys after a look at the screen."""
-        await self.until(lambda: self.app.page.in_view_since < time.monotonic())
+        """Press keys after a look at the screen, which starts again whenever that changes."""
         await self.until(lambda: not self.app.work.busy)
         await asyncio.sleep(keys.REPEAT_SECONDS)
+        await self.until(self._at_rest)
         await self.press(*names)
+
+    def _at_rest(self):
+        """Nothing is being read or changed, and what a key would decide on has been in view."""
+        app = self.app
+        seen = time.monotonic() - app.page.in_view_since >= keys.IN_VIEW_SECONDS
+        return seen and not (app.work.busy or app.work._syncing or app.follower._asked)
 
     async def hold(self, name, until, more):
         """Keep the last key down until a text is seen, and for so many repeats more."""

@@ -28,7 +28,7 @@ async def test_a_saved_intents_shortcut_starts_a_turn_that_is_followed(wloop, re
         await person.sees("Nothing needs you", "never synced", "no daemon")
         pull.set_draft(True)
         await person.press("r")
-        await person.sees("Change line 50", "synced just now")
+        await person.sees("Change line 50", "synced just now", without="Syncing")
         write_ask(wloop, ACTION)
         await person.sees("It is only a draft.")
         await person.press("Q")
