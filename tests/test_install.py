@@ -64,7 +64,7 @@ def clone(tmp_path):
     return clone
 
 
-def _slack_comes_and_goes(wloop, pip, command, wheels):
+def _slack_comes_with_its_package(wloop, quickly, command, wheels):
     """With the core alone."""
 
     def check():
@@ -76,31 +76,38 @@ def _slack_comes_and_goes(wloop, pip, command, wheels):
     (line,) = [line for line in check().stdout.splitlines() if line.startswith("intents/")]
     assert "needs the package wloop-plugin-slack" in line
 
-    run(pip, "install", "--no-index", "--no-compile", *wheels.glob("wloop_plugin_slack*"))
+    quickly("install", "--no-index", *wheels.glob("wloop_plugin_slack*"))
     assert check().returncode == 0
     keys = json.loads(run(command, "profile", "schema", env=wloop.env))["properties"]
     assert keys["provider"]["oneOf"][0]["enum"] == ["slack", "any"]
-    run(pip, "uninstall", "--yes", "wloop-plugin-slack")
+
+
+def _installed(venv):
+    """The digest of each file of wloop's packages, but for those that say where they came from."""
+    records = venv.glob("lib/*/site-packages/wloop*.dist-info/RECORD")
+    lines = {line for record in records for line in record.read_text().splitlines()}
+    return {line for line in lines if "/direct_url.json," not in line}
 
 
 @pytest.mark.long
 def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
     url, asked = index
-    plugins = sorted(clone.glob("plugins/*"))
+    plugins, venv, wheels = sorted(clone.glob("plugins/*")), tmp_path / "venv", tmp_path / "dist"
     for project in (clone, *plugins):
-        run(
-            sys.executable,
-            "-m",
-            "hatchling",
-            "build",
-            "-t",
-            "wheel",
-            "-d",
-            tmp_path / "dist",
-            cwd=project,
-        )
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/wloop"
+        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", wheels, cwd=project)
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip, command = venv / "bin/pip", venv / "bin/wloop"
+
+    def quickly(verb, *args):
+        run(uv.find_uv_bin(), "pip", verb, "--system-certs", "--python", venv, *args)
+
+    def install(*sources):
+        options = ("--no-compile", "--no-build-isolation", "--disable-pip-version-check")
+        # Without this, pip and each build that it starts would compile all that they import.
+        env = os.environ | {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+        run(pip, "install", *options, "--extra-index-url", url, *sources, env=env)
+        return _installed(venv)
+
     # pip takes a minute over these. It is left tomli, which shows that it does ask the index.
     needs = {
         need
@@ -108,24 +115,25 @@ def test_from_wheels_a_clone_and_a_git_url(wloop, tmp_path, clone, index):
         for need in tomli.loads((project / "pyproject.toml").read_text())["project"]["dependencies"]
         if not need.startswith(("wloop", "tomli>"))
     }
-    pinned = ("--constraint", ROOT / "constraints.txt", "--python", tmp_path / "venv")
-    run(uv.find_uv_bin(), "pip", "install", "--system-certs", *pinned, "hatchling", *needs)
-    git_url = f"git+{clone.as_uri()}"
+    quickly("install", "--constraint", ROOT / "constraints.txt", "pip", "hatchling", *needs)
+    names = [f"wloop-plugin-{plugin.name}" for plugin in plugins]
 
+    working = install(*sorted(wheels.glob("*.whl")))
+    printed = run(command, "demo", "--yes", env=wloop.env, cwd=wloop.user)
+    assert "The stand-in received 1 write." in printed
+    assert any(line.startswith("wloop/__init__.py,sha256=") for line in working)
+    quickly("uninstall", *names)
+    assert "wloop-plugin-github" in run(command, "--help", env=wloop.env, cwd=wloop.user)
+    _slack_comes_with_its_package(wloop, quickly, command, wheels)
+
+    git_url = f"git+{clone.as_uri()}"
     for sources in (
-        sorted(tmp_path.glob("dist/*.whl")),
         [clone, *plugins],
         [git_url, *(f"{git_url}#subdirectory=plugins/{plugin.name}" for plugin in plugins)],
     ):
-        options = ("--no-compile", "--no-build-isolation", "--extra-index-url", url)
-        run(pip, "install", *options, *sources, env=os.environ | {"PYTHONPATH": ""})
-        printed = run(command, "demo", "--yes", env=wloop.env, cwd=wloop.user)
-        assert "The stand-in received 1 write." in printed
-        run(pip, "uninstall", "--yes", *(f"wloop-plugin-{plugin.name}" for plugin in plugins))
-        assert "wloop-plugin-github" in run(command, "--help", env=wloop.env, cwd=wloop.user)
-        if sources[0] == clone:
-            _slack_comes_and_goes(wloop, pip, command, tmp_path / "dist")
-        run(pip, "uninstall", "--yes", "wloop")
+        quickly("uninstall", "wloop", *names)
+        assert not _installed(venv)
+        assert install(*sources) == working
 
     assert "tomli" in asked
     assert [name for name in asked if name.startswith("wloop")] == []
