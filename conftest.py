@@ -17,6 +17,9 @@ pytest_plugins = [
     "tests.support.stores",
 ]
 
+# Nearly all that collecting the tests makes is kept, so a search for garbage would find none.
+gc.set_threshold(2_000_000)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -24,6 +27,9 @@ settings.load_profile("seeded")
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would every program that a test starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The same goes for a hang-up under nohup. A handler is not inherited, as ignoring is.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_runtest_setup(item):
@@ -60,3 +66,8 @@ def pytest_collection_finish():
     # Each command builds many objects, and the collector would walk the whole suite for them.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+def pytest_sessionfinish():
+    # pytest searches for garbage five times as it ends.
+    gc.freeze()

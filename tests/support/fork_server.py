@@ -15,6 +15,9 @@ LATER = (
     "tests.support.warming",
     "alembic.command",
     "alembic.config",
+    "anyio._backends._asyncio",
+    "uvicorn.protocols.http.auto",
+    "uvicorn.protocols.websockets.auto",
     "wloop.server.daemon",
     "wloop.server.queues.solo",
 )

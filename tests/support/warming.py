@@ -17,6 +17,7 @@ for name in (
     "wloop.cli.app",
     "wloop.services.engine",
     "wloop.services.flows",
+    "wloop.store.postgres.server",
     "wloop_plugin_github.connection",
 ):
     importlib.import_module(name)
