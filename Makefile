@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
 UV := $(BIN)/uv pip install --quiet --system-certs --python .venv -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench demo test test-postgres lint check
+.PHONY: bench demo test test-postgres test-sqlite lint check
 
 demo: .venv/.product
 	@$(BIN)/wloop demo
@@ -18,9 +18,12 @@ test: .venv/.test
 	@$(BIN)/pytest --collect-only -qq >/dev/null || true
 	$(BIN)/pytest -n 4 --dist worksteal
 
-# It takes longer than `make test`, which runs only the tests marked `both_stores` that way.
+# `make test` runs the engine's tests on PostgreSQL and the rest on SQLite. These run all on one.
 test-postgres: .venv/.test
 	$(BIN)/pytest -n 4 --dist worksteal --postgres
+
+test-sqlite: .venv/.test
+	$(BIN)/pytest -n 4 --dist worksteal --sqlite
 
 lint: .venv/.lint
 	$(BIN)/ruff format --check .

@@ -102,7 +102,10 @@ def test_approvals_at_once_post_one_review(wloop, github, pull, draft):
     assert (len(pull.reviews), len(posts(github))) == (1, 1)
 
 
+@pytest.mark.both_stores
 def test_nothing_takes_a_draft_from_a_sender_that_is_only_frozen(wloop, github, pull, draft):
+    """But a team cannot wait for ever. There its lease ends, and still nothing is sent again."""
+
     def freeze():
         os.kill(process.pid, signal.SIGSTOP)
         # Until every thread has stopped, one could take the answer and lock the store.
@@ -115,18 +118,22 @@ def test_nothing_takes_a_draft_from_a_sender_that_is_only_frozen(wloop, github, 
     assert frozen.wait(60)
     clock = SkippingClock()
     clock.sleep(3600)
+    shared = bool(wloop.database_url)
 
     try:
-        with wloop.engine(clock) as engine:
-            assert engine.drafts.get(draft).state == "sending"
         assert "another wloop" in wloop.run("outbox", "retry", draft, "--force").line
         assert "another wloop" in wloop.run("outbox", "approve", draft, "--yes").line
         assert "another wloop" in wloop.run("outbox", "edit", draft, "--drop", "1").line
+        with wloop.engine(clock) as engine:
+            later = engine.drafts.get(draft)
+        assert (later.state, later.over_at) == ("unknown" if shared else "sending", None)
     finally:
         os.kill(process.pid, signal.SIGCONT)
-        process.communicate()
+        _, said = process.communicate()
 
-    assert (process.returncode, len(pull.reviews)) == (0, 1)
+    assert (process.returncode, "has taken over" in said) == ((1, True) if shared else (0, False))
+    assert finish(wloop, draft) == ("unknown" if shared else "sent")
+    assert (wloop.state(draft), len(pull.reviews), len(posts(github))) == ("sent", 1, 1)
 
 
 @pytest.mark.both_stores

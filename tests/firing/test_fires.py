@@ -1,6 +1,7 @@
 """A fire's way: its guard, its hold, its turn or workflow, and crashes along it."""
 
 import itertools
+from datetime import timedelta
 
 import pytest
 
@@ -148,6 +149,9 @@ def test_a_hold_runs_once_it_has_elapsed_and_no_turn_is_live(wloop, site):
 
     with wloop.engine(site.clock) as owner:
         wloop.sql("UPDATE wloop_turns SET state = 'started'")
+        if owner.store.shared:
+            # There a lease counts, and its owner cannot renew it in time that is skipped.
+            owner.claims.lease = timedelta(hours=1)
         with owner.claims.hold(f"turn {owner.turns.latest(1)[0].id}"):
             assert (site.states(minutes=2)[1], site.events("fire.starved")) == ("held", 0)
             assert site.states(minutes=10)[1] == site.states(minutes=10)[1] == "held"

@@ -6,12 +6,14 @@
 import itertools
 import os
 import pwd
+import select
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -36,6 +38,39 @@ def programs():
     return found and Path(found).resolve().parent
 
 
+class Kept:
+    """A connection for each URL, since a new one costs the server ten times what a query does."""
+
+    def __init__(self):
+        self._idle = {}
+
+    @contextmanager
+    def connection(self, url):
+        connection = self._idle.pop(url, None)
+        # A server speaks unasked only to hang up.
+        if connection and _has_spoken(connection):
+            connection.close()
+        if not connection or connection.closed:
+            connection = psycopg.connect(url, autocommit=True, prepare_threshold=None)
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
+        if self._idle.setdefault(url, connection) is not connection:
+            connection.close()
+
+    def close(self):
+        while self._idle:
+            self._idle.popitem()[1].close()
+
+
+def _has_spoken(connection):
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class Postgres:
     """It listens on loopback, and wants a password of everyone but the role `trusted`."""
 
@@ -43,7 +78,7 @@ class Postgres:
         self.settings = SETTINGS | settings
         self.directory = Path(tempfile.mkdtemp(prefix="wloop-postgres-"))
         self.process = None
-        self._numbers = itertools.count()
+        self._numbers, self._kept = itertools.count(), Kept()
         self._as = {"cwd": self.directory, "env": {}}
         # PostgreSQL refuses to run as root.
         if os.getuid() == 0:
@@ -88,6 +123,7 @@ class Postgres:
 
     def stop(self, *, crash=False):
         """With `crash`, nothing is written out, and the next start recovers from the log."""
+        self._kept.close()
         if self.process:
             self.process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
             self.process.wait()
@@ -110,6 +146,8 @@ class Postgres:
         self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def sql(self, statement, url=None):
-        with psycopg.connect(url or self.url("postgres"), autocommit=True) as connection:
+        own = self.url("postgres")
+        opened = psycopg.connect(url, autocommit=True) if url else self._kept.connection(own)
+        with opened as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else []

@@ -6,12 +6,16 @@ from contextlib import contextmanager
 import psycopg
 from psycopg.types.string import TextLoader
 
+from tests.support.postgres import Kept
 from wloop.store.postgres.escapes import unescape
 from wloop.store.postgres.server import BEGIN, STAMP
 
+_KEPT = Kept()
+hang_up = _KEPT.close
+
 
 def run_like_sqlite(url, statement):
-    with psycopg.connect(url, autocommit=True) as connection:
+    with _KEPT.connection(url) as connection:
         for kind in ("json", "timestamp"):
             connection.adapters.register_loader(kind, TextLoader)
         if statement.lstrip().upper().startswith("SELECT"):

@@ -1,26 +1,32 @@
-"""Spares each test's new store what is the same for all: its migrations and its compiled SQL.
+"""Chooses each test's store, and spares it what is the same for all: migrations and compiled SQL.
 
 A store is still migrated from nothing in every subprocess, and in tests marked `first_open`.
 """
 
 import os
 import shutil
+from fnmatch import fnmatch
 
 import pytest
 import sqlalchemy as sa
 
+from tests.support import postgres_sql
+from tests.support.databases import Databases
+from tests.support.postgres import Postgres, programs
 from wloop.store.clock import Clock
 from wloop.store.database import Store
 
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="keep the tests' stores in PostgreSQL")
+    parser.addoption("--sqlite", action="store_true", help="keep the engine's in SQLite too")
+    parser.addini("not_engine", "the files whose tests keep their stores in SQLite", "args")
 
 
 def pytest_generate_tests(metafunc):
-    marks = {mark.name for mark in metafunc.definition.iter_markers()}
-    twice = "both_stores" in marks and "sqlite_only" not in marks
-    if twice and "store_url" in metafunc.fixturenames and not metafunc.config.option.postgres:
+    test, option = metafunc.definition, metafunc.config.option
+    twice = test.get_closest_marker("both_stores") and not _sqlite_only(test)
+    if twice and "store_url" in metafunc.fixturenames and not (option.postgres or option.sqlite):
         metafunc.parametrize("store_url", ["sqlite", "postgresql"], indirect=True)
 
 
@@ -32,6 +38,19 @@ def pytest_collection_modifyitems(config, items):
 
 def _sqlite_only(item):
     return item.get_closest_marker("sqlite_only")
+
+
+def _on_postgres(request):
+    test, config = request.node, request.config
+    if hasattr(request, "param"):
+        return request.param == "postgresql"
+    if config.option.postgres or config.option.sqlite:
+        return config.option.postgres
+    # One that asks for a database of its own says itself what goes there.
+    if _sqlite_only(test) or "database_url" in request.fixturenames:
+        return False
+    file = test.path.relative_to(config.rootpath).as_posix()
+    return not any(fnmatch(file, pattern) for pattern in config.getini("not_engine"))
 
 
 class _Compiled(dict):
@@ -77,8 +96,6 @@ def _copy_new_stores(request, migrated_store):
 @pytest.fixture(scope="session")
 def postgres():
     """A server that tests share. One that stops it starts it again."""
-    from tests.support.postgres import Postgres, programs
-
     if not programs():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is missing")
     with Postgres() as server:
@@ -98,11 +115,22 @@ def database_url(request, postgres, migrated_database):
     empty = request.node.get_closest_marker("first_open")
     url = postgres.database("" if empty else f"TEMPLATE {migrated_database}")
     yield url
+    postgres_sql.hang_up()
     postgres.drop(url)
+
+
+@pytest.fixture(scope="session")
+def databases(postgres, migrated_database):
+    return Databases(postgres, migrated_database)
 
 
 @pytest.fixture
 def store_url(request):
-    """Where this test keeps its store: the URL of a new database, or nothing for SQLite."""
-    shared = request.config.option.postgres or getattr(request, "param", "") == "postgresql"
-    return request.getfixturevalue("database_url") if shared else ""
+    """Where this test keeps its store: the URL of an empty store, or nothing for SQLite."""
+    if not _on_postgres(request):
+        yield ""
+    elif "database_url" in request.fixturenames or request.node.get_closest_marker("first_open"):
+        yield request.getfixturevalue("database_url")
+    else:
+        with request.getfixturevalue("databases").lend() as url:
+            yield url
