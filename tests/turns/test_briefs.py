@@ -123,6 +123,7 @@ def test_no_wait_returns_a_number_that_can_be_followed(wloop, pull):
     assert "topic=caps" in wloop.seen()["prompt"]
     assert [(it["state"], it["turn"]) for it in wloop.json("intake")] == [("started", turn["id"])]
     assert "is started" in wloop.run("intake", "cancel", "1").line
+    assert wloop.json("intake", "follow", "1") == turn
 
 
 @pytest.mark.parametrize(("action", "turns"), [("without", 2), ("cancel", 1)])

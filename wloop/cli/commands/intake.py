@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from wloop.services.engine import Engine
     from wloop.turns.intake import Intake
 
-ACTIONS = ("list", "show", "without", "cancel", "run")
+ACTIONS = ("list", "follow", "show", "without", "cancel", "run")
 NUMBER = "[0-9]{1,15}"
 POLL_SECONDS = 0.2
 
 
 def intake(
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[list | [show|without|cancel|run] NUMBER]")
+        list[str] | None, typer.Argument(metavar="[list | [follow|show|without|cancel|run] NUMBER]")
     ] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
