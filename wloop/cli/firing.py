@@ -12,7 +12,6 @@ from wloop.lang.text import clip
 from wloop.services import daemon
 from wloop.services.actors import person
 from wloop.services.engine import Engine
-from wloop.store.schema import fires
 from wloop.turns import joining
 
 POLL_SECONDS = 0.1
@@ -45,7 +44,7 @@ def attend(engine: Engine, fire: Fire) -> Fire:
     progress, watcher = TerminalProgress(), GraphWatcher(engine.asked.report)
     with watcher if fire.plan.workflow else progress:
         fire, followed = engine.firing.attend(fire, progress, watcher), False
-        while daemon.alive(engine.store) and _is_under_way(engine, fire):
+        while daemon.alive(engine.store) and engine.firing.is_under_way(fire):
             if fire.turn and not followed:
                 followed = bool(joining.follow(engine.turns.get(fire.turn), engine.turns, progress))
             engine.store.clock.sleep(POLL_SECONDS)
@@ -63,15 +62,6 @@ def conclude(engine: Engine, fire: Fire, as_json: bool) -> None:
     if hint := _hint(engine, fire):
         tell(hint)
     raise typer.Exit(fire.state not in STYLES)
-
-
-def _is_under_way(engine: Engine, fire: Fire) -> bool:
-    if fire.state == "running":
-        states = {it.state for it in engine.runs.steps(fire.run).values()} if fire.run else set()
-        return "blocked" not in states or not states.isdisjoint(("ready", "running", "waiting"))
-    ahead = (fires.c.state == "queued") & (fires.c.number < fire.number)
-    behind = engine.firing.fires.count(ahead | (fires.c.state == "running"), lane=fire.lane)
-    return fire.state == "queued" and not (fire.due_at or behind)
 
 
 def _hint(engine: Engine, fire: Fire) -> str:

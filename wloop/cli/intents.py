@@ -80,9 +80,24 @@ def _choices(intent: "Intent") -> Options:
     return options
 
 
-def flag_parameters(inputs: Mapping[str, "Input"]) -> list[Any]:
-    """The inputs' flags, for another command to add. Each is parsed as `input_NAME`."""
-    return list(_build(lambda: None, _flags(inputs), name="flags").params)
+class WithIntentFlags(TyperCommand):
+    """A command that also takes the flags of the intent that its arguments name.
+
+    Its function finds the profile, and the values of those flags, in `ctx.obj`.
+    """
+
+    def inputs(self, declared: "Declared", args: list[str]) -> Mapping[str, "Input"]:
+        raise NotImplementedError
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from wloop.services.declared import Declared
+
+        declared = Declared()
+        inputs = self.inputs(declared, args)
+        self.params = [*self.params, *_build(lambda: None, _flags(inputs), name="flags").params]
+        rest = super().parse_args(ctx, args)
+        ctx.obj = declared, {name: ctx.params.pop(f"input_{name}") for name in inputs}
+        return rest
 
 
 def _build(function: Callable[..., None], parameters: Options, **settings: Any) -> Any:

@@ -117,6 +117,17 @@ class Firing:
                 if stood and self.stands_still(fire.lane):
                     return
 
+    def is_under_way(self, fire: Fire) -> bool:
+        """Whether a daemon has work to do on it now, so that it is worth watching."""
+        if fire.state == "running":
+            steps = self._engine.runs.steps(fire.run).values() if fire.run else ()
+            states = {it.state for it in steps}
+            return "blocked" not in states or not states.isdisjoint(("ready", "running", "waiting"))
+        table = schema.fires.c
+        ahead = (table.state == "queued") & (table.number < fire.number)
+        behind = self.fires.count(ahead | (table.state == "running"), lane=fire.lane)
+        return fire.state == "queued" and not (fire.due_at or behind)
+
     def stands_still(self, lane: str) -> bool:
         """Whether its running fire has a run that no command works on, which may last for days."""
         engine, running = self._engine, self.fires.find(lane=lane, state="running")

@@ -1,30 +1,26 @@
 """`wloop instructions`: a turn in the session, or the shell, that runs this command."""
 
+from collections.abc import Mapping
 from itertools import takewhile
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from wloop.api import Refused
-from wloop.cli.intents import flag_parameters, offered
+from wloop.cli.intents import WithIntentFlags, offered
 from wloop.cli.output import AsJson, say_json
 from wloop.cli.views.turn import turn_json
 from wloop.lang.text import visible
 
+if TYPE_CHECKING:
+    from wloop.profile.manifest import Input
+    from wloop.services.declared import Declared
 
-class WithFlagsOfIntent(TyperCommand):
-    """Which flags exist depends on the intent, so that is read before the rest is parsed."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        from wloop.services.declared import Declared
-
-        declared, name = Declared(), _named_intent(args)
-        inputs = offered(declared.turn_intent(name), "instructions") if name else {}
-        self.params = [*self.params, *flag_parameters(inputs)]
-        rest = super().parse_args(ctx, args)
-        ctx.obj = declared, {name: ctx.params.pop(f"input_{name}") for name in inputs}
-        return rest
+class Command(WithIntentFlags):
+    def inputs(self, declared: "Declared", args: list[str]) -> Mapping[str, "Input"]:
+        name = _named_intent(args)
+        return offered(declared.turn_intent(name), "instructions") if name else {}
 
 
 def _named_intent(args: list[str]) -> str:

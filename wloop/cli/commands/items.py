@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from wloop.api import Item, Refused, Unit
+from wloop.api import Item
 from wloop.cli.output import AsJson, open_engine, say, say_json, say_table, when
 from wloop.services.actors import person
-
-if TYPE_CHECKING:
-    from wloop.services.engine import Engine
 
 
 def items(
@@ -37,7 +34,9 @@ def items(
     with open_engine() as engine:
         unit = engine.providers.find(target) if target else None
         for op, item in chosen:
-            unit = _correct(engine, unit, op, item, resolution or "done", to)
+            from wloop.services.corrections import correct
+
+            unit = correct(engine, unit, op, item, person(), resolution=resolution or "done", to=to)
         found = engine.items.of(unit)
     if as_json:
         rows = [(item, "resolved" if item.resolution else "open") for item in found]
@@ -64,30 +63,3 @@ def say_items(found: Sequence[Item], *, units: bool = False) -> None:
             for it in found
         ),
     )
-
-
-def _correct(
-    engine: "Engine", unit: Unit | None, op: str, prefix: str, resolution: str, to: str
-) -> Unit:
-    from wloop.items.ops import Op
-    from wloop.lang.validation import not_one_of
-    from wloop.outbox.payloads import parse
-
-    item, people = engine.items.get(prefix), dict[str, str]()
-    if unit not in (None, item.unit):
-        raise Refused("not_found", f"the item {item.id} is in {item.unit}, not in {unit}")
-    more: dict[str, object] = {"resolution": resolution} if op == "resolve" else {}
-    if op == "assign":
-        keys = {"me": ["me"], "nobody": []}.get(to)
-        if keys is None:
-            people = dict(engine.providers.read(item.unit).people)
-            wanted = to.removeprefix("@").casefold()
-            keys = [k for k, name in people.items() if wanted in (k.casefold(), name.casefold())]
-            if not keys:
-                raise Refused("no_person", f"--to: {not_one_of(to, list(people.values()))}")
-            if keys[1:]:
-                raise Refused("ambiguous", f"that could be {' or '.join(keys)}; say which")
-        more["assignees"] = [{"key": key} for key in keys]
-    checked = parse(Op, {"op": op, "item": item.id, **more})
-    engine.items.apply(item.unit, [checked], person(), people=people)
-    return item.unit

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wloop.api import Refused
 from wloop.cli.output import AsJson, open_engine, say, say_json
 from wloop.services.actors import person
 
@@ -53,7 +52,8 @@ def resume(
 
 
 def _scope(engine: "Engine", what: str, agent: str, rules: bool) -> str:
-    from wloop.turns.pauses import EVERYTHING, RULES, repo_scope
+    from wloop.services.controls import scope_named
+    from wloop.turns.pauses import EVERYTHING, RULES
 
     if rules and (what or agent):
         raise typer.BadParameter("--rules is for every unit and agent, so give it alone")
@@ -61,19 +61,7 @@ def _scope(engine: "Engine", what: str, agent: str, rules: bool) -> str:
         raise typer.BadParameter("give --agent or a unit or repository, not both")
     if not (what or agent):
         return RULES if rules else EVERYTHING
-    # What is paused can be named even after it is gone.
-    named = (f"agent:{agent}", f"repo:{what}", f"unit:{what}")
-    for each in engine.pauses.current():
-        if each.scope in named:
-            return each.scope
-    if agent:
-        return f"agent:{engine.declared.config.agent(agent)[0].name}"
-    try:
-        return repo_scope(engine.placer.repository(what))
-    except Refused:
-        if what.startswith(("/", ".", "~")):
-            raise
-        return f"unit:{engine.providers.find(what)}"
+    return scope_named(engine, what, agent)
 
 
 def _show(engine: "Engine", as_json: bool) -> None:

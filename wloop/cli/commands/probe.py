@@ -1,29 +1,26 @@
 """`wloop probe`."""
 
-import secrets
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
 import typer
 
-from wloop.api import Refused, Unit
 from wloop.cli.output import AsJson, dollars, open_engine, say, say_json, tell
-from wloop.services.actors import person
 from wloop.services.outlines import AGENT_HELP
 
-if TYPE_CHECKING:
-    from wloop.profile.intent import Intent
-    from wloop.services.engine import Engine
-    from wloop.turns.history import Turn
-    from wloop.workspaces.space import Space
-
-# An agent that can only read the file cannot work out its hash.
-TASK = (
-    "Run `git hash-object probe.txt` in your shell. End as `done`, with its output as the summary."
+CHECKS = {
+    "answered": "logs in and answers",
+    "shell": "runs a command in its shell",
+    "recorded": "records with wloop's tools",
+}
+OF_THE_TURN = (
+    "agent",
+    "confinement",
+    "summary",
+    "usd",
+    "estimated",
+    "input_tokens",
+    "output_tokens",
 )
 
 
@@ -32,99 +29,18 @@ def probe(
     as_json: AsJson = False,
 ) -> None:
     """Run one small, real turn, to test that an agent works."""
-    with open_engine() as engine:
-        intent, provider = _intent(engine)
-        name = engine.crews.ready(agent).agent.name
-        with engine.claims.hold(f"the probe of {name}"):
-            turn, proof = _run(engine, intent, provider, name)
-    record = turn.record or {}
-    checks = {
-        "answered": bool(
-            record or turn.output_tokens or not turn.error or turn.state == "unrecorded"
-        ),
-        "shell": proof in record.get("summary", ""),
-        "recorded": bool(record),
-    }
-    passed = all(checks.values()) and turn.state == "done" and not turn.error
-    if as_json:
-        cost = ("usd", "estimated", "input_tokens", "output_tokens")
-        shown = {key: getattr(turn, key) for key in ("agent", "confinement", "summary", *cost)}
-        say_json(
-            {"id": turn.id, "state": "passed" if passed else "failed", "checks": checks} | shown
-        )
-    else:
-        lines = ["logs in and answers", "runs a command in its shell", "records with wloop's tools"]
-        for line, held in zip(lines, checks.values(), strict=True):
-            say(("ok  ", "green") if held else ("FAIL", "red"), f"  {name} {line}")
-        say(f"Cost: {dollars(turn.usd, turn.estimated)}")
-    if not passed:
-        why = turn.error or (turn.summary if turn.state != "done" else "it did not run the command")
-        raise Refused("probe_failed", f"the probe failed: {why}; see `wloop turn show {turn.id}`")
-
-
-def _intent(engine: "Engine") -> "tuple[Intent, str]":
-    declared = engine.declared
-    held = [(declared.profile.by_role("probe", each), each) for each in declared.registry.providers]
-    found = [(intent, provider) for intent, provider in held if intent]
-    if not found:
-        missing = "session" not in declared.registry.providers
-        why = f": {declared.registry.why_missing('session')}" if missing else ""
-        raise Refused("no_intent", f"no intent holds the role probe{why}")
-    return max(found, key=lambda each: (each[0].origin == "yours", each[1] == "session"))
-
-
-def _run(engine: "Engine", intent: "Intent", provider: str, agent: str) -> "tuple[Turn, str]":
     from wloop.cli.running import run
-    from wloop.turns.requests import Request
-    from wloop.workspaces.git import git
+    from wloop.services import probing
 
-    if intent.manifest.workspace != "given":
-        raise Refused("no_workspace", f'{intent.name} needs workspace = "given" to be a probe')
-    unit = Unit(provider, str(uuid.uuid5(uuid.NAMESPACE_URL, f"wloop:probe:{agent}")))
-    sample = engine.declared.registry.provider(provider).samples[0]
-    reading = replace(sample, title=f"A probe of {agent}", ref="a probe", short="probe")
-    engine.providers.read(unit, reading)
-    with _scratch(engine, unit) as space:
-        (space.path / "probe.txt").write_text(secrets.token_hex(16), encoding="utf-8")
-        proof = git(space.path, "hash-object", "probe.txt").strip()[:12]
-        request = Request(
-            intent=intent,
-            unit=unit,
-            origin=person(),
-            inputs={},
-            guidance=TASK,
-            agent=agent,
-            runner="session",
-            workspace=space.id,
-            reading=reading,
-        )
-        return run(engine, request, as_json=True, no_brief=True), proof
-
-
-@contextmanager
-def _scratch(engine: "Engine", unit: Unit) -> Iterator["Space"]:
-    from wloop.workspaces.entering import Placement
-
-    # A probe that was killed has left its own behind.
-    _clear(engine, unit)
-    try:
-        with engine.placer.enter(Placement(None, ""), unit, "probe", tell=tell) as space:
-            pass
-        yield space
-    finally:
-        _clear(engine, unit)
-
-
-def _clear(engine: "Engine", unit: Unit) -> None:
-    from wloop.workspaces import removal
-
-    for row in engine.workspaces.here(unit=str(unit)):
-        for turn in engine.turns.latest(None, workspace=row.id):
-            if engine.answers.waits(turn):
-                engine.answers.dismiss(turn, "wloop", "it was a probe")
-            for draft in engine.drafts.find(["held"], turn=turn.id):
-                engine.outbox.discard(draft, "wloop", "it was a probe")
-            engine.sessions.close(turn.session, "wloop")
-            if session := engine.sessions.newest(id=turn.session):
-                shutil.rmtree(session.home.parent, ignore_errors=True)
-        removal.discard(engine.workspaces, row)
+    with open_engine() as engine:
+        done = probing.probe(engine, agent, partial(run, engine, as_json=True, no_brief=True), tell)
+    turn = done.turn
+    if as_json:
+        state = "passed" if done.passed else "failed"
+        shown = {key: getattr(turn, key) for key in OF_THE_TURN}
+        say_json({"id": turn.id, "state": state, "checks": done.checks} | shown)
+    else:
+        for name, held in done.checks.items():
+            say(("ok  ", "green") if held else ("FAIL", "red"), f"  {done.agent} {CHECKS[name]}")
+        say(f"Cost: {dollars(turn.usd, turn.estimated)}")
+    done.expect_passed()

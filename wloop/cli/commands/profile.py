@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
+from wloop.cli.commands import profile_try
 from wloop.cli.commands.profile_check import check
 from wloop.cli.commands.profile_show import show
-from wloop.cli.commands.profile_try import WithIntentFlags, try_intent
 from wloop.cli.output import AsJson, new_app, say_json, say_table
 
 app = new_app(help="Check, inspect and try your intents.")
 app.command()(check)
 app.command()(show)
-app.command("try", cls=WithIntentFlags)(try_intent)
+app.command("try", cls=profile_try.Command)(profile_try.try_intent)
 
 
 @app.command()

@@ -1,35 +1,30 @@
 """`wloop profile try`: the instructions that a turn on a real unit would get."""
 
+from collections.abc import Mapping
 from itertools import takewhile
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from wloop.cli.commands.profile_show import guide_json, say_guide, warn_of_problems
-from wloop.cli.intents import flag_parameters, offered
+from wloop.cli.intents import WithIntentFlags, offered
 from wloop.cli.output import AsJson, say_json
 from wloop.lang.text import visible
 from wloop.services.actors import person
 
+if TYPE_CHECKING:
+    from wloop.profile.manifest import Input
+    from wloop.services.declared import Declared
+
 DEFAULT_INTENT = "review"
 
 
-class WithIntentFlags(TyperCommand):
-    """Which flags exist depends on --intent, so that is read before the rest is parsed."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        from wloop.services.declared import Declared
-
+class Command(WithIntentFlags):
+    def inputs(self, declared: "Declared", args: list[str]) -> Mapping[str, "Input"]:
         if args in (["-h"], ["--help"]):
-            return super().parse_args(ctx, args)
-        declared = Declared()
-        intent = declared.turn_intent(_named_intent(args))
-        inputs = {n: i for n, i in offered(intent, "cli", "try").items() if i.flag != "--intent"}
-        self.params = [*self.params, *flag_parameters(inputs)]
-        rest = super().parse_args(ctx, args)
-        ctx.obj = declared, {name: ctx.params.pop(f"input_{name}") for name in inputs}
-        return rest
+            return {}
+        found = offered(declared.turn_intent(_named_intent(args)), "cli", "try")
+        return {name: each for name, each in found.items() if each.flag != "--intent"}
 
 
 def _named_intent(args: list[str]) -> str:

@@ -63,13 +63,11 @@ def stats(
 
 
 def _length(text: str) -> timedelta:
-    from pydantic import TypeAdapter, ValidationError
-
-    from wloop.lang.durations import Duration
+    from wloop.lang.durations import parse
 
     try:
-        return TypeAdapter(Duration).validate_python(text)
-    except ValidationError:
+        return parse(text)
+    except ValueError:
         raise typer.BadParameter("give a length such as 30d or 12h", param_hint="--since") from None
 
 

@@ -99,23 +99,16 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Remove old events, transcripts, fires and directories that nothing needs."""
-    from wloop.services.upkeep.old_files import prune_files
-    from wloop.services.upkeep.old_rows import prune_rows
+    from wloop.services.upkeep import pruning
 
     age = _age(older_than)
     with open_engine() as engine:
         refuse_an_agent(engine)
-        store, before = engine.store, engine.store.clock.now() - age
-        removed = prune_rows(store, before, dry_run=dry_run)
-        removed |= prune_files(engine, before, dry_run=dry_run)
-        said = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in removed.items())
-        if not dry_run:
-            with store.write():
-                store.log("store.pruned", "store", None, person(), note=said)
+        removed = pruning.prune(engine, age, person(), dry_run=dry_run)
     if as_json:
         say_json({"id": "store", "state": "dry_run" if dry_run else "pruned", "removed": removed})
     else:
-        say(f"{'Would remove' if dry_run else 'Removed'}: {said}.")
+        say(f"{'Would remove' if dry_run else 'Removed'}: {pruning.told(removed)}.")
 
 
 def _age(text: str) -> timedelta:
