@@ -24,6 +24,7 @@ def project(wloop, monkeypatch):
 def test_a_loop_runs_out_says_why_and_is_resumed(wloop, project):
     wloop.agent(COUNTS)
     assert wloop.json("loop", "list") == []
+    assert "--limit" in wloop.run("loop", "list", "--limit", 10**25, code=2).err
 
     ran = wloop.run(
         "loop", "run", "Count \x1b[31mto two", "--check", TWO, "--max-rounds", 1, code=4

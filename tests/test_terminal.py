@@ -1,6 +1,7 @@
 """The whole conversation, on a real terminal."""
 
 import io
+import subprocess
 import sys
 
 import pexpect
@@ -93,3 +94,9 @@ def test_a_question_is_answered_on_the_spot(wloop, pull):
     assert status == 0
     assert "It retries for ever." in child.logfile_read.getvalue()
     assert [turn["state"] for turn in wloop.json("turn", "list")] == ["done", "answered"]
+
+
+def test_a_command_runs_with_stdin_closed(wloop):
+    command = ["sh", "-c", 'exec "$0" -m wloop slack manifest <&-', sys.executable]
+
+    assert b'"name": "wloop"' in subprocess.check_output(command, env=wloop.env)

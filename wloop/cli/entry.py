@@ -15,6 +15,8 @@ COMPLETIONS = {f"complete_{shell}": shell for shell in ("bash", "zsh", "fish")}
 
 
 def main() -> None:
+    # Python has no stdin if whoever started it had closed that.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.FileIO(os.devnull))
     # Arguments that are not UTF-8 would otherwise fail later, in the store.
     argv = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
     installed = argv[:1] == ["hook"] and argv[2:3] == ["--state"]
@@ -91,7 +93,7 @@ def _dispatch(argv: list[str]) -> None:
         root(argv, prog_name="wloop")
     except SystemExit as stop:
         # These have no drafts, and say for themselves that they were stopped.
-        if stop.code == 130 and argv[0] not in ("loop", "workflow"):
+        if stop.code == 130 and argv[:1] not in (["loop"], ["workflow"]):
             print(f"\nwloop: {INTERRUPTED}", file=sys.stderr)
         raise
     except LoadError as error:

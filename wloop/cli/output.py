@@ -20,7 +20,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the latest.")]
 Latest = Annotated[
     int | None,
-    typer.Option("--limit", min=1, help="How many of the latest. Left out: 20, or all as JSON."),
+    typer.Option(
+        "--limit", min=1, max=10**9, help="How many of the latest. Left out: 20, or all as JSON."
+    ),
 ]
 Target = Annotated[str, typer.Argument(metavar="UNIT", help="A unit's URL or key.")]
 Span = str | tuple[str, str]

@@ -66,4 +66,4 @@ def gate(
 
 
 def _piped() -> bytes:
-    return sys.stdin.buffer.read(MAX_STDIN) if sys.stdin and not sys.stdin.isatty() else b""
+    return b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_STDIN)
