@@ -163,6 +163,12 @@ def test_schema(wloop):
     assert "only one of" in wloop.run("profile", "schema", *kinds, code=2).err
 
 
+def test_a_home_under_no_user_is_refused(wloop):
+    wloop.env["WLOOP_HOME"] = "~.wloop/here"
+
+    assert "WLOOP_HOME starts with '~.wloop'" in wloop.run("profile", "where").line
+
+
 def test_where(wloop):
     wloop.env["WLOOP_PROFILE"] = str(wloop.user)
 

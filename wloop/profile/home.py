@@ -30,5 +30,8 @@ class Home:
 
 
 def _from_environment(name: str) -> Path | None:
-    value = os.environ.get(name)
-    return Path(value).expanduser().resolve() if value else None
+    if not (value := os.environ.get(name)):
+        return None
+    if (path := os.path.expanduser(value)).startswith("~"):
+        raise FileNotFoundError(f"{name} starts with {path.partition('/')[0]!r}, which is no user")
+    return Path(os.path.realpath(path))
