@@ -69,7 +69,7 @@ class LoopFile(WorkTable, frozen=True):
         return self.model_copy(update=over)
 
     def task(self) -> tuple[Task, dict[str, Callable[..., object]]]:
-        """And the functions that its prompts name."""
+        """The step that the loop repeats, and by name the functions among its prompts."""
         functions: dict[str, Callable[..., object]] = {}
 
         def prompt(name: str, written: Written | None) -> Prompt:

@@ -1,6 +1,7 @@
 """The partials in force. One of the person's that does harm gives way to the bundled one."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.templates import Source, Templates
@@ -25,25 +26,29 @@ class Partials:
                 if stem(path.name) == path.name:
                     self._unread(layer, path.name)
                 else:
-                    shown = (
-                        layer.shown(f"partials/{path.name}")
-                        if layer.yours
-                        else f"bundled partials/{path.name}"
-                    )
-                    try:
-                        source = template_source(path, shown)
-                        Templates([source])
-                        (self.yours if layer.yours else self.bundled).append(source)
-                    except LoadError as error:
-                        self.problems += error.problems
+                    self._add(layer, path)
         for source in list(self.yours):
             try:
-                self.templates().check(source, kind="instructions")
-                if source.stem in self._names and not Templates([source]).has(source.stem):
-                    message = f'replaces a bundled partial, but does not define "{source.stem}"'
-                    raise LoadError([Problem.of_file(source.file, message)])
+                self._check(source)
             except LoadError as error:
                 self.reject(source, error.problems)
+
+    def _add(self, layer: Layer, path: Path) -> None:
+        name = f"partials/{path.name}"
+        try:
+            source = template_source(path, layer.shown(name) if layer.yours else f"bundled {name}")
+            # This parses it, to find what it defines.
+            Templates([source])
+        except LoadError as error:
+            self.problems += error.problems
+        else:
+            (self.yours if layer.yours else self.bundled).append(source)
+
+    def _check(self, source: Source) -> None:
+        self.templates().check(source, kind="instructions")
+        if source.stem in self._names and not Templates([source]).has(source.stem):
+            message = f'replaces a bundled partial, but does not define "{source.stem}"'
+            raise LoadError([Problem.of_file(source.file, message)])
 
     @property
     def _names(self) -> list[str]:

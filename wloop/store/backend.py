@@ -24,12 +24,14 @@ class Backend(Protocol):
     def write(self) -> AbstractContextManager[sa.Connection]:
         """A transaction during which nobody else writes."""
 
-    def snapshot(self) -> AbstractContextManager[sa.Connection]: ...
+    def snapshot(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction that only reads, and sees one state throughout."""
 
     def unhurried(self, connection: sa.Connection) -> AbstractContextManager[None]:
         """Lifts the limit on how long a statement of this transaction may take."""
 
-    def version(self) -> object: ...
+    def version(self) -> object:
+        """A value that changes with each commit of any process."""
 
     def reason(self, error: Exception) -> str:
         """What went wrong, in one line."""

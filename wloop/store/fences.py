@@ -19,5 +19,6 @@ def fenced(check: Callable[[], None]) -> Iterator[None]:
 
 
 def check() -> None:
+    # Over a copy, since the thread that set the fence may clear it meanwhile.
     for each in [*(_CHECKS.get() or ())]:
         each()

@@ -40,7 +40,7 @@ class Tokens:
             conceal(row.token)
 
     def keep(self, name: str) -> None:
-        """A name that is its own secret, for `take`."""
+        """Store a one-time secret, which is the name itself, for `take` to find."""
         self.store.insert(tokens, name=name, token="", created_at=self.store.clock.now())
 
     def take(self, name: str, life: timedelta) -> bool:

@@ -1,14 +1,15 @@
 """The types of facts and expressions."""
 
 from dataclasses import dataclass
-from typing import Literal
+
+from wloop.api.facts import Kind
 
 
 @dataclass(frozen=True)
 class FactType:
     """What a fact holds. A list holds strings; `values` are those of an enumerated string."""
 
-    kind: Literal["bool", "int", "string", "list", "duration", "timestamp"]
+    kind: Kind
     values: tuple[str, ...] = ()
 
 

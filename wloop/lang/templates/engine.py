@@ -101,6 +101,7 @@ class _Partials(Mapping[str, Callee]):
 
 @lru_cache(maxsize=1024)
 def _last_passed(_source: Source, _kind: str, _partials: tuple[Source, ...]) -> list[object]:
+    """A cell that `trial` fills with the samples on which this last rendered."""
     return []
 
 

@@ -23,7 +23,10 @@ def policies(
     registry: Registry,
     problems: list[Problem],
 ) -> tuple[Placed, dict[str, Placed]]:
-    """That of its own gates and drafts, and those of its turns' drafts by intent."""
+    """The policy of a workflow's own gates and drafts, and by intent that of its turns' drafts.
+
+    `own` is its table and `configured` config.toml's. Their mistakes are added to `problems`.
+    """
     (file, table), (config, over) = own, configured
     policy, faults = compile_approval(table or Approval(), [provider], registry, any_kind=True)
     problems += [file.problem(["gates", "approval", *keys], text) for keys, text in faults]
@@ -35,11 +38,8 @@ def policies(
     def laid_over(place: str, below: Policy) -> Placed:
         lower = [replace(rule, table=place) for rule in below.rules]
         default = [rule for rule in lower if rule.when is None]
-        merged = over
-        if default and default[0].mode == "delay" == (over.mode or (over.window and "delay")):
-            window = default[0].window if over.window is None else over.window
-            merged = over.model_copy(update={"mode": "delay", "window": window})
-        upper, found = compile_approval(merged, [provider], registry, any_kind=True)
+        completed = _completed(over, default[0]) if default else over
+        upper, found = compile_approval(completed, [provider], registry, any_kind=True)
         at = ["workflows", name, "gates", "approval"]
         problems.extend(config.problem([*at, *keys], text) for keys, text in found)
         rules = [rule for rule in upper.rules if rule.when]
@@ -50,6 +50,15 @@ def policies(
 
     placed = laid_over(*placed)
     return placed, {it.name: placed if names_drafts else laid_over(*it.approval) for it in intents}
+
+
+def _completed(over: Approval, default: Rule) -> Approval:
+    """Over a delay, config.toml may give the mode or the window alone."""
+    delays = over.mode == "delay" or (over.mode is None and bool(over.window))
+    if not (delays and default.mode == "delay"):
+        return over
+    window = default.window if over.window is None else over.window
+    return over.model_copy(update={"mode": "delay", "window": window})
 
 
 def _untouched(lower: Sequence[Rule], upper: Sequence[Rule]) -> list[Rule]:

@@ -13,7 +13,7 @@ from wloop.profile.workflows.design import Design
 
 Actor = Literal["person", "workflow", "agent", "plugin"]
 Placed = tuple[str, Policy]
-"""A policy, and `file:table`."""
+"""Where a policy was written, as `file:table`, and that policy."""
 
 
 @dataclass(frozen=True, kw_only=True)
