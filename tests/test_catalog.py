@@ -7,7 +7,7 @@ import pytest
 
 from wloop.api import Refused
 from wloop.profile.actions import BuiltInActions
-from wloop.profile.files import BUNDLED
+from wloop.profile.files import BUNDLED, Layer
 from wloop.profile.names import BUILT_IN_ACTIONS
 from wloop.services import catalog as service
 
@@ -188,7 +188,7 @@ def test_actions_on_a_draft_follow_its_state(wloop, pull, draft):
 def test_every_built_in_action_is_worded_and_listed_but_for_those_on_trust(wloop, pull):
     listed = {action.id for action in catalog(wloop).actions}
 
-    assert BuiltInActions([BUNDLED], []).tables.keys() == BUILT_IN_ACTIONS.keys()
+    assert BuiltInActions([Layer(BUNDLED, False)], []).tables.keys() == BUILT_IN_ACTIONS.keys()
     assert problems(wloop) == []
     assert BUILT_IN_ACTIONS.keys() - listed == {"trust_run", "unblock"}
 

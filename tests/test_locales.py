@@ -2,6 +2,7 @@
 
 import pytest
 
+from wloop.profile.files import Layer
 from wloop.profile.locales import English, Original, Translations, system_language
 from wloop.services.catalog import catalog_problems
 
@@ -93,7 +94,7 @@ def test_precedence_over_three_layers(tmp_path, english, translated, shown):
     for layer, text in zip(layers, translated, strict=True):
         (layer / "locales/pt").mkdir(parents=True)
         (layer / "locales/pt/f.toml").write_text(f'label = "{text}"' if text.strip() else "")
-    translations = Translations(layers)
+    translations = Translations([Layer(path, False) for path in layers])
 
     translations.load("f.toml", Original({"label": English()}, [{"label": e} for e in english]))
 

@@ -6,6 +6,7 @@ import pytest
 
 import wloop.profile
 from wloop.lang.problems import LoadError
+from wloop.profile.files import Layer
 from wloop.profile.judgment import load_judgment
 
 BUNDLED = Path(wloop.profile.__file__).parent / "bundled"
@@ -25,9 +26,9 @@ def write(root, files):
 def load(tmp_path):
     def load(files, *, plugin=None, suspended=None):
         layers = [
-            (BUNDLED, False),
-            (write(tmp_path / "plugin", plugin or {}), False),
-            (write(tmp_path / "mine", files), True),
+            Layer(BUNDLED, False),
+            Layer(write(tmp_path / "plugin", plugin or {}), False),
+            Layer(write(tmp_path / "mine", files), True),
         ]
         return load_judgment(layers, PROFILES, suspended or {}, {"surface": ["API", "ui"]})
 

@@ -388,6 +388,39 @@ def test_a_file_that_would_be_passed_over_is_reported(wloop, name, text, said):
     assert load(wloop).intents["review"].origin == "bundled"
 
 
+def test_a_mistake_under_a_plugins_directory_is_reported_where_it_is(wloop):
+    names = """
+        actions.toml defaults.toml gates.toml labels.toml records.toml intent=reveiw.md
+        intents/ask/intent.toml intents/review/instructions.md.j2 partials/own.md.j2
+        workflows/own/workflow.toml automations/own.toml locales/pt/actions.toml
+    """
+    broken = {f"plugins/github/{name}" for name in names.split()}
+    for name in broken:
+        wloop.write(f"profile/{name}", "{{ if")
+
+    assert {it["file"] for it in wloop.json("profile", "check", code=1)} == broken
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("config.toml", 'turns.timeout = "8d"', "turns.timeout: must be at most 7d"),
+        ("config.toml", 'turns.timeout = "0s"', "turns.timeout: must be longer than zero"),
+        (
+            "profile/gates.toml",
+            "gates.question.closes_with = 3",
+            "gates.question.closes_with: must be a string, or a list of strings",
+        ),
+    ],
+)
+def test_a_wrong_value_gets_one_message_with_no_python_in_it(wloop, name, text, said):
+    wloop.write(name, text)
+
+    found = wloop.json("profile", "check", code=1)
+
+    assert [f"{it['field']}: {it['message']}" for it in found] == [said]
+
+
 def test_a_named_profile_that_is_missing_is_reported(wloop):
     wloop.env["WLOOP_PROFILE"] = str(wloop.root / "nowhere")
 

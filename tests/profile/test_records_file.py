@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import wloop.profile
+from wloop.profile.files import Layer
 from wloop.profile.records import load_records
 
 BUNDLED = Path(wloop.profile.__file__).parent / "bundled"
@@ -17,7 +18,8 @@ def load(tmp_path):
             (tmp_path / "records.toml").write_text(toml, encoding="utf-8-sig")
         for name, text in schemas.items():
             (tmp_path / "records" / f"{name}.json").write_text(text, encoding="utf-8-sig")
-        records, problems = load_records([BUNDLED, tmp_path / "absent", tmp_path])
+        layers = [Layer(BUNDLED, False), Layer(tmp_path / "absent", False), Layer(tmp_path, True)]
+        records, problems = load_records(layers)
         return set(records.kinds), [str(problem) for problem in problems]
 
     return load

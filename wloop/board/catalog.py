@@ -28,8 +28,7 @@ class Board:
 
     def __init__(self, profile: Profile, registry: Registry) -> None:
         self._profile = profile
-        layers = [layer.path for layer in profile.layers]
-        self._built_in = BuiltInActions(layers, list(registry.providers.values()))
+        self._built_in = BuiltInActions(profile.layers, list(registry.providers.values()))
         self._commands = registry.commands
         self._constant: dict[tuple[object, ...], Action] = {}
         self.translations = load_translations(profile, self._built_in, registry)

@@ -40,7 +40,7 @@ def load_translations(
     profile: Profile, built_in: BuiltInActions, registry: Registry
 ) -> Translations:
     layers = [layer.path for layer in profile.layers]
-    translations = Translations(layers)
+    translations = Translations(profile.layers)
     intents = {manifest_path(name): intent for name, intent in profile.intents.items()}
     # A broken intent has its own problems, and no English to compare with.
     broken = {manifest_path(name) for name in profile.disabled}

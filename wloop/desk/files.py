@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wloop.api import Refused
-from wloop.desk.file_places import Place, inner, own_file, places
+from wloop.desk.file_places import Place, own_file, places
 from wloop.desk.file_texts import like, plain, stored, version_of
 from wloop.desk.shapes.files import FileLine, FileProblem, FileText, Kind, Saved
 from wloop.lang.problems import Problem, supposing
@@ -36,20 +36,17 @@ def check(engine: Engine, path: str, text: str) -> list[FileProblem]:
     _expect_yours(place)
     file = place.file
     text = plain(like(stored(file, path), text, path))
-    known = [name for name, it in everything.items() if it.line.origin != "bundled"]
-    # The loader names the files of an intent or a workflow without `plugins/NAME/`.
-    opens = {it: it for it in known}
-    opens |= {inner(it): it for it in known if it != inner(it) and it.count("/") > 3}
+    own = {name for name, it in everything.items() if it.line.origin != "bundled"}
     with _CHECKING:
         with supposing(file, text):
             found = _problems(engine)
-        elsewhere = any(opens.get(it.file) != path for it in found)
+        elsewhere = any(it.file != path for it in found)
         already = _problems(engine) if elsewhere else []
     return [
         FileProblem(
             **asdict(it),
-            path=opens.get(it.file, ""),
-            caused=opens.get(it.file) == path or it not in already,
+            path=it.file if it.file in own else "",
+            caused=it.file == path or it not in already,
         )
         for it in found
     ]

@@ -1,11 +1,9 @@
 """actions.toml: the wording of the built-in actions."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
@@ -14,6 +12,7 @@ from wloop.api import Provider
 from wloop.lang.problems import Keys, LoadError, Problem, dotted
 from wloop.lang.templates import Source, Templates
 from wloop.lang.toml import Table, TomlFile
+from wloop.profile.files import Layer
 from wloop.profile.locales import leaves
 from wloop.profile.names import BUILT_IN_ACTIONS
 from wloop.profile.slots import ZEROS, nested, sample_facts, slot_facts
@@ -65,7 +64,7 @@ class Worded:
 class BuiltInActions:
     """Each layer's tables replace those below. A layer with a problem is left out whole."""
 
-    def __init__(self, layers: Sequence[Path], providers: Sequence[Provider]) -> None:
+    def __init__(self, layers: Sequence[Layer], providers: Sequence[Provider]) -> None:
         self.tables: dict[str, Worded] = {}
         self.problems: list[Problem] = []
         self.by_layer: list[dict[str, object]] = []
@@ -79,8 +78,8 @@ class BuiltInActions:
         }
         for layer in layers:
             try:
-                if os.path.lexists(layer / ACTIONS):
-                    self.tables |= self._load(TomlFile.read(layer / ACTIONS, ACTIONS))
+                if file := layer.toml(ACTIONS):
+                    self.tables |= self._load(file)
             except LoadError as error:
                 self.problems += error.problems
             written = {
@@ -119,7 +118,7 @@ class BuiltInActions:
             if action in tables:
                 problems.append(file.problem(keys, "is worded twice in this file"))
             sources = {
-                key: Source(ACTIONS, text, dialect)
+                key: Source(file.name, text, dialect)
                 for key in TEMPLATED
                 if (text := getattr(wording, key))
             }

@@ -18,7 +18,7 @@ from wloop.profile import samples
 from wloop.profile.approval import Approval, compile_approval
 from wloop.profile.briefing import ExtraField
 from wloop.profile.defaults import Defaults
-from wloop.profile.files import DIALECTS, MANIFEST, Layer, template_source
+from wloop.profile.files import DIALECTS, MANIFEST, Layer, manifest_among, shown_as, template_source
 from wloop.profile.inline import Text, predicates_in, texts_in
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import Manifest
@@ -47,7 +47,7 @@ class Compiler:
 
     def compile(self, name: str, files: Mapping[str, Path]) -> Intent:
         """An intent that renders, or `LoadError`."""
-        shown = f"intents/{name}/{MANIFEST}"
+        shown = shown_as(manifest_among(files, MANIFEST), self.layers)
         faults = [fault_in_name(name), "" if MANIFEST in files else "is missing"]
         if any(faults):
             raise LoadError(Problem.of_file(shown, fault) for fault in faults if fault)
@@ -94,7 +94,9 @@ class Compiler:
         ]
         try:
             instructions = (
-                self._prompt(file, manifest) if manifest.builds else _instructions(name, files)
+                self._prompt(file, manifest)
+                if manifest.builds
+                else _instructions(file, files, self.layers)
             )
         except LoadError as error:
             instructions, problems = Source("", "", "go"), problems + error.problems
@@ -113,7 +115,7 @@ class Compiler:
         )
         problems += [*self._predicates(intent), *self._texts(intent)]
         if manifest.builds:
-            problems += _extra_fields(intent)
+            problems += _extra_fields(intent, self.layers)
         elif self.rehearses:
             problems += rehearse(intent)
         if problems:
@@ -145,7 +147,8 @@ class Compiler:
                 and ".." not in path.parts
                 and not manifest.prompt.startswith("/")
             ):
-                return Source(manifest.prompt, read_source(path, manifest.prompt), "go")
+                shown = layer.shown(manifest.prompt)
+                return Source(shown, read_source(path, shown), "go")
         missing = file.problem(["prompt"], f"the profile has no file {manifest.prompt}")
         raise LoadError([missing] if manifest.prompt else [])
 
@@ -200,22 +203,22 @@ def _no_default(registry: Registry) -> str:
     return f"is required, since neither a plugin nor defaults.toml names one{''.join(dropped)}"
 
 
-def _instructions(name: str, files: Mapping[str, Path]) -> Source:
+def _instructions(manifest: TomlFile, files: Mapping[str, Path], layers: Sequence[Layer]) -> Source:
     names = [f"instructions{suffix}" for suffix in DIALECTS]
     found = [each for each in names if each in files]
     if len(found) != 1:
         message = f"needs {'only one' if found else 'one'} of {' and '.join(names)} beside it"
-        raise LoadError([Problem.of_file(f"intents/{name}/{MANIFEST}", message)])
-    return template_source(files[found[0]], f"intents/{name}/{found[0]}")
+        raise LoadError([Problem.of_file(manifest.name, message)])
+    return template_source(files[found[0]], shown_as(files[found[0]], layers))
 
 
-def _extra_fields(intent: Intent) -> list[Problem]:
+def _extra_fields(intent: Intent, layers: Sequence[Layer]) -> list[Problem]:
     name = intent.manifest.extra
     if not name:
         return []
     if name not in intent.files:
         return [intent.file.problem(["schema"], f"there is no file {name} beside the manifest")]
-    shown = f"intents/{intent.name}/{name}"
+    shown = shown_as(intent.files[name], layers)
     try:
         fields = ExtraFields.model_validate_json(read_source(intent.files[name], shown)).properties
     except ValidationError as error:

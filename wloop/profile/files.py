@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-from wloop.lang.problems import Problem, read_source
+from wloop.lang.problems import LoadError, Problem, read_source
 from wloop.lang.templates import Source
+from wloop.lang.toml import TomlFile
 from wloop.registry import Registry
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -27,6 +28,15 @@ class Layer:
 
     def shown(self, name: str) -> str:
         return self.prefix + name
+
+    def toml(self, name: str) -> TomlFile | None:
+        """None if it has no such file. A link that leads nowhere is a problem."""
+        if not os.path.lexists(path := self.path / name):
+            return None
+        # Reading a pipe would wait for ever.
+        if path.is_fifo():
+            raise LoadError([Problem.of_file(self.shown(name), "is not a regular file")])
+        return TomlFile.read(path, self.shown(name))
 
 
 def layers_of(directory: Path, registry: Registry) -> list[Layer]:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
 from wloop.lang.problems import KeyFault, LoadError, Problem, dotted, read_source
-from wloop.lang.toml import Table, TomlFile
+from wloop.lang.toml import Table, TomlFile, or_else
 from wloop.lang.validation import faults
 from wloop.profile.approval import Approval, GateKind, Policy, compile_approval
 from wloop.profile.files import Layer
@@ -18,6 +18,7 @@ from wloop.registry import Registry
 FILE = "gates.toml"
 EVERY_PLAN = 'gate.kind == "plan"'
 Status = Literal["approved", "rejected", "answered", "dismissed", "superseded"]
+Events = Annotated[str | list[str], or_else("must be a string, or a list of strings")]
 
 
 class GateIntent(Table, frozen=True):
@@ -33,7 +34,7 @@ class Gate(Table, frozen=True):
     kind: GateKind = Field(description="What the gate decides on.")
     label: str = Field("", description="What the gate is called.")
     text: str = Field("", description="A template: what it asks.")
-    closes_with: str | list[str] = Field("", description="Events on its unit that withdraw it.")
+    closes_with: Events = Field("", description="Events on its unit that withdraw it.")
     card_says: str = Field("", description="A template: what its row says on the board.")
     ends_task: dict[Status, Literal["done", "dropped"]] = Field(
         {}, description="How its task ends, by the status that the gate closes with."

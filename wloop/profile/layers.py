@@ -1,6 +1,5 @@
 """Loads a whole profile. Whatever is broken disables only itself, and is blamed on its own file."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,16 @@ from wloop.lang.toml import TomlFile
 from wloop.profile.clashes import Claims, hand_out_shortcuts, must_yield
 from wloop.profile.compiling import Compiler
 from wloop.profile.defaults import Defaults, load_defaults
-from wloop.profile.files import MANIFEST, Layer, files_under, layers_of, misplaced, overlay, stem
+from wloop.profile.files import (
+    MANIFEST,
+    Layer,
+    files_under,
+    layers_of,
+    misplaced,
+    overlay,
+    shown_as,
+    stem,
+)
 from wloop.profile.gates import Gates, load_gates
 from wloop.profile.intent import Intent
 from wloop.profile.judgment import load_judgment
@@ -89,7 +97,7 @@ class _Loader:
                 del self._bundled[name]
         defaults, in_defaults = load_defaults(self._root_files("defaults.toml"), registry)
         self._gates, in_gates = load_gates(self._root_files("gates.toml"), registry)
-        self._records, in_records = load_records([layer.path for layer in layers])
+        self._records, in_records = load_records(layers)
         self._wrapper, in_wrapper = load_wrapper(layers)
         self._note([*in_defaults, *in_gates, *in_records, *in_wrapper])
         names = {*self._bundled, *self._yours}
@@ -98,14 +106,16 @@ class _Loader:
         self._compiler = Compiler(known, layers, defaults, self._partials.templates())
 
     def load(self) -> Profile:
-        before = -1
         # Leaving a partial out changes what every intent renders, so loading starts again.
-        while before != (before := len(self._partials.yours)):
+        while True:
+            partials = len(self._partials.yours)
             self._compiler.templates = self._partials.templates()
             failed: dict[str, list[Problem]] = {}
             bundled = {n: it for n in sorted(self._bundled) if (it := self._try(n, False, failed))}
             theirs = [it for name in sorted(self._yours) if (it := self._try(name, True, failed))]
             self._check_protocol([*bundled.values(), *theirs])
+            if len(self._partials.yours) == partials:
+                break
         self._problems |= failed
         for layer in (layer for layer in self._layers if layer.yours):
             for name, problem in misplaced(layer, self._bundled):
@@ -169,18 +179,14 @@ class _Loader:
 
     def _blamed(self, name: str, above: dict[str, Path], problem: Problem) -> Problem:
         """A problem in a file that the person did not write is one that their own files caused."""
-        written = [f"intents/{name}/{file}" for file in sorted(above, key=lambda f: f != MANIFEST)]
+        manifest_first = sorted(above.values(), key=lambda path: path.name != MANIFEST)
+        written = [shown_as(path, self._layers) for path in manifest_first]
         overriding = name in self._bundled and problem.file.startswith(f"intents/{name}/")
         if problem.file in written or not (overriding or problem.file.startswith("bundled ")):
             return problem
         place = f"the bundled {problem.file.removeprefix('bundled ')}, line {problem.line}"
-        return Problem(
-            written[0],
-            1,
-            1,
-            "",
-            f"it breaks {place}: {problem.field} {problem.message}".replace(":  ", ": "),
-        )
+        what = f"{problem.field} {problem.message}" if problem.field else problem.message
+        return Problem.of_file(written[0], f"it breaks {place}: {what}")
 
     def _settle(self, bundled: dict[str, Intent], theirs: list[Intent]) -> dict[str, Intent]:
         yours = [intent for intent in theirs if intent.origin == "yours"]
@@ -215,18 +221,17 @@ class _Loader:
         extra = {
             key: values for each in intents.values() for key, values in each.extra_dims.items()
         }
-        judgment = load_judgment(
-            [(it.path, it.yours) for it in self._layers], profiles, suspended, extra
-        )
+        judgment = load_judgment(self._layers, profiles, suspended, extra)
         self._note(judgment.problems)
         for intent in intents.values():
             intent.judgment = judgment
 
     def _root_files(self, name: str) -> list[TomlFile]:
         files = []
-        for layer in (layer for layer in self._layers if os.path.lexists(layer.path / name)):
+        for layer in self._layers:
             try:
-                files.append(TomlFile.read(layer.path / name, layer.shown(name)))
+                if file := layer.toml(name):
+                    files.append(file)
             except LoadError as error:
                 self._note(error.problems)
         return files

@@ -12,6 +12,7 @@ from wloop.lang.suggest import did_you_mean
 from wloop.lang.templates import Source, Templates
 from wloop.lang.toml import TomlFile
 from wloop.lang.validation import not_one_of
+from wloop.profile.files import Layer
 
 TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", re.ASCII | re.IGNORECASE)
 DIALECTS = ["go", "jinja"]
@@ -42,22 +43,22 @@ class Original:
 
 
 class Translations:
-    def __init__(self, layers: Sequence[Path]) -> None:
+    def __init__(self, layers: Sequence[Layer]) -> None:
         self.problems: list[Problem] = []
         self.files: dict[str, list[tuple[int, str, Path]]] = {}
         """The layer, language and file of each translation, by the path that it mirrors."""
         # None stands for a translation with a problem, in whose place English shows.
         self._texts: dict[tuple[str, str], dict[tuple[int, str], Source | None]] = {}
-        self._layers = len(layers)
+        self._layers = layers
         for layer, root in enumerate(layers):
-            for entry in sorted(root.glob("locales/[!.]*")):
+            for entry in sorted(root.path.glob("locales/[!.]*")):
                 self._find(layer, entry)
 
     def load(self, path: str, original: Original) -> None:
         """Read and check every translation of one file."""
         for layer, language, found in self.files[path]:
             try:
-                file = TomlFile.read(found, f"locales/{language}/{path}")
+                file = TomlFile.read(found, self._shown(layer, f"{language}/{path}"))
             except LoadError as error:
                 self.problems += error.problems
                 continue
@@ -79,13 +80,16 @@ class Translations:
         held = self._texts.get((path, key), {})
         parts = language.lower().replace("_", "-").split("-")
         tags = ["-".join(parts[:length]) for length in range(len(parts), 0, -1)]
-        places = ((layer, tag) for layer in reversed(range(self._layers)) for tag in tags)
+        places = ((layer, tag) for layer in reversed(range(len(self._layers))) for tag in tags)
         return next((held[place] for place in places if place in held), None)
 
     def refuse(self, path: str, message: str) -> None:
         """Report every translation of a path that has no original."""
-        for _, language, _ in self.files[path]:
-            self.problems.append(Problem.of_file(f"locales/{language}/{path}", message))
+        for layer, language, _ in self.files[path]:
+            self.problems.append(Problem.of_file(self._shown(layer, f"{language}/{path}"), message))
+
+    def _shown(self, layer: int, name: str) -> str:
+        return self._layers[layer].shown(f"locales/{name}")
 
     def _find(self, layer: int, entry: Path) -> None:
         if entry.is_dir() and TAG.fullmatch(entry.name):
@@ -95,7 +99,7 @@ class Translations:
                     self.files.setdefault(path.as_posix(), []).append((layer, entry.name, file))
         elif entry.is_dir() or entry.suffix == ".toml":
             message = "must be a directory named by a BCP 47 language tag, such as pt-BR"
-            self.problems.append(Problem.of_file(f"locales/{entry.name}", message))
+            self.problems.append(Problem.of_file(self._shown(layer, entry.name), message))
 
 
 def system_language() -> str:

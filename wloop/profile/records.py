@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
@@ -13,6 +13,7 @@ from pydantic import Field, field_validator
 from wloop.lang.problems import LoadError, Problem, read_source
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import Table, TomlFile
+from wloop.profile.files import Layer
 
 FILE = "records.toml"
 SCHEMAS = "records"
@@ -53,10 +54,10 @@ class Records:
     """The JSON Schema of each kind."""
 
 
-def load_records(layers: Sequence[Path]) -> tuple[Records, list[Problem]]:
+def load_records(layers: Sequence[Layer]) -> tuple[Records, list[Problem]]:
     """The kinds that `layers` declare, lowest first, bar those with problems."""
     kinds: dict[str, RecordKind] = {}
-    accepted: list[Path] = []
+    accepted: list[Layer] = []
     problems: list[Problem] = []
     for index, layer in enumerate(layers):
         try:
@@ -68,15 +69,14 @@ def load_records(layers: Sequence[Path]) -> tuple[Records, list[Problem]]:
     for name, kind in kinds.items():
         for layer in (*(each for each in layers if each not in accepted), *accepted):
             with suppress(LoadError):
-                schemas[name] = _read_schema(layer / kind.schema_file, kind.schema_file)
+                schemas[name] = _read_schema(layer, kind.schema_file)
     return Records(kinds, schemas), sorted(set(problems))
 
 
 def _with_layer(
-    below: Mapping[str, RecordKind], layer: Path, others: Sequence[Path]
+    below: Mapping[str, RecordKind], layer: Layer, others: Sequence[Layer]
 ) -> dict[str, RecordKind]:
-    path = layer / FILE
-    toml = TomlFile.read(path, FILE) if os.path.isfile(path) else TomlFile(FILE, "")
+    toml = layer.toml(FILE) or TomlFile(layer.shown(FILE), "")
     own = toml.parse(RecordsFile).records
     kinds = dict(below)
     for name, kind in own.items():
@@ -86,7 +86,7 @@ def _with_layer(
     problems: list[Problem] = []
     for name, kind in kinds.items():
         # A layer may replace a schema file and say nothing in records.toml.
-        if name in own or os.path.isfile(layer / kind.schema_file):
+        if name in own or os.path.isfile(layer.path / kind.schema_file):
             projected = own[name].projects if name in own else {}
             problems += _check(toml, name, kind.schema_file, list(projected), [layer, *others])
     if problems:
@@ -95,15 +95,15 @@ def _with_layer(
 
 
 def _check(
-    toml: TomlFile, name: str, file: str, projected: Sequence[str], layers: Sequence[Path]
+    toml: TomlFile, name: str, file: str, projected: Sequence[str], layers: Sequence[Layer]
 ) -> Iterator[Problem]:
-    path = next((layer / file for layer in layers if os.path.isfile(layer / file)), None)
-    if path is None:
+    holder = next((layer for layer in layers if os.path.isfile(layer.path / file)), None)
+    if holder is None:
         message = f"there is no file {file}" if file else "is required"
         yield toml.problem(["records", name, "schema"], message)
         return
     try:
-        fields = _read_schema(path, file).get("properties")
+        fields = _read_schema(holder, file).get("properties")
     except LoadError as error:
         yield from error.problems
         return
@@ -113,7 +113,8 @@ def _check(
             yield toml.problem(["records", name, "projects", field], message)
 
 
-def _read_schema(path: Path, file: str) -> dict[str, Any]:
+def _read_schema(layer: Layer, name: str) -> dict[str, Any]:
+    path, file = layer.path / name, layer.shown(name)
     try:
         schema = json.loads(read_source(path, file))
     except json.JSONDecodeError as error:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from wloop.lang.durations import Duration
+from wloop.lang.durations import Duration, above_zero
 from wloop.lang.toml import Table
 from wloop.profile.database import DatabaseUrl
 
@@ -30,7 +30,7 @@ def _base_url(text: str) -> str:
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 AbsolutePath = Annotated[Word, AfterValidator(_absolute)]
 Dollars = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Wait = Annotated[Duration, Field(gt=timedelta(0), le=timedelta(days=7))]
+Wait = Annotated[Duration, above_zero(at_most=timedelta(days=7))]
 
 
 class PriceTable(Table, frozen=True):

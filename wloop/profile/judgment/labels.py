@@ -1,9 +1,7 @@
 """labels.toml: the heading that a block gets from its last condition."""
 
-import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -11,6 +9,7 @@ from pydantic import AfterValidator, Field
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import Table, TomlFile
+from wloop.profile.files import Layer
 from wloop.profile.judgment.conditions import TAGS, Condition, decode
 
 FILE = "labels.toml"
@@ -50,15 +49,14 @@ class LabelsFile(Table, frozen=True):
 
 
 def load_labels(
-    layers: Sequence[Path], dimensions: Collection[str]
+    layers: Sequence[Layer], dimensions: Collection[str]
 ) -> tuple[LabelsFile, list[Problem]]:
     """The layers' labels, merged per key. A file with problems is left out."""
     merged, problems = LabelsFile(), []
-    for path in (layer / FILE for layer in layers):
-        if not os.path.isfile(path):
-            continue
+    for layer in layers:
         try:
-            toml = TomlFile.read(path, FILE)
+            if not (toml := layer.toml(FILE)):
+                continue
             labels = toml.parse(LabelsFile)
             if unknown := list(_unknown_keys(toml, labels, dimensions)):
                 raise LoadError(unknown)

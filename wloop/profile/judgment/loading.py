@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from wloop.lang.problems import LoadError, Problem
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.text import one_line
+from wloop.profile.files import Layer
 from wloop.profile.judgment.blocks import read_block
 from wloop.profile.judgment.conditions import DECLARED, BadPath, Condition, Dimensions
 from wloop.profile.judgment.guide import Block, compose
@@ -41,16 +42,16 @@ class Judgment:
 
 
 def load_judgment(
-    layers: Sequence[tuple[Path, bool]], profiles: Names, suspended: Names, extra_dims: Names
+    layers: Sequence[Layer], profiles: Names, suspended: Names, extra_dims: Names
 ) -> Judgment:
-    """The blocks of `layers`: directories, lowest first, each with whether it is the person's.
+    """The blocks of `layers`, which are lowest first.
 
     `profiles` has the declared dimensions of each profile. `suspended` has the profiles and
     dimensions that only a broken intent declares; their blocks are passed over in silence.
     """
-    loader = _Loader([directory for directory, _ in layers], profiles, suspended, extra_dims)
-    for directory, personal in layers:
-        loader.add_layer(directory, personal)
+    loader = _Loader(layers, profiles, suspended, extra_dims)
+    for layer in layers:
+        loader.add_layer(layer)
     # The sort is stable, so the lower layer stays first within a directory.
     blocks = {
         profile: sorted(found, key=lambda block: block.conditions)
@@ -61,7 +62,7 @@ def load_judgment(
 
 class _Loader:
     def __init__(
-        self, layers: Sequence[Path], profiles: Names, suspended: Names, extra_dims: Names
+        self, layers: Sequence[Layer], profiles: Names, suspended: Names, extra_dims: Names
     ) -> None:
         self._profiles = profiles
         self._suspended = suspended
@@ -70,36 +71,36 @@ class _Loader:
         self.blocks: dict[str, list[Block]] = defaultdict(list)
         self.stopping: dict[str, list[Problem]] = defaultdict(list)
 
-    def add_layer(self, layer: Path, personal: bool) -> None:
+    def add_layer(self, layer: Layer) -> None:
         included: set[Path] = set()
         unread = set()
         strays = []
         # An intent's own block adds to the one at the root, so it comes second.
-        for found in sorted(find(layer), key=lambda found: found.parts[:1] == ("intents",)):
+        for found in sorted(find(layer.path), key=lambda found: found.parts[:1] == ("intents",)):
             if found.unreadable:
-                self._report(found, [Problem.of_file(found.file, found.unreadable)])
+                self._report(layer, found, [Problem.of_file(found.file, found.unreadable)])
             elif found.profile is None:
                 strays.append(found)
-            elif block := self._add(layer, found, found.profile, personal):
+            elif block := self._add(layer, found, found.profile):
                 included.update(block.content.included)
             else:
                 unread.add(found.parts[:-1])
         for found in strays:
             # Beside a block that did not load, this may be one of its includes.
-            path = Path(os.path.abspath(layer / found.file))
+            path = Path(os.path.abspath(layer.path / found.file))
             if path not in included and found.parts[:-1] not in unread:
                 message = "is no block; name it intent=<name>.md, or include it from a block"
-                self._report(found, [Problem.of_file(found.file, message)])
+                self._report(layer, found, [Problem.of_file(found.file, message)])
 
-    def _add(self, layer: Path, found: Found, profile: str, personal: bool) -> Block | None:
+    def _add(self, layer: Layer, found: Found, profile: str) -> Block | None:
         if self._is_suspended(found, profile):
             return None
         try:
-            block = self._block(layer, found, profile, personal)
+            block = self._block(layer, found, profile)
         except BadPath as error:
-            self._report(found, [Problem.of_file(found.file, str(error))])
+            self._report(layer, found, [Problem.of_file(found.file, str(error))])
         except LoadError as error:
-            self._report(found, error.problems)
+            self._report(layer, found, error.problems)
         else:
             self.blocks[profile].append(block)
             return block
@@ -111,16 +112,15 @@ class _Loader:
         missing = set(self._suspended.get(profile, ())) - set(self._profiles[profile])
         return any(name.partition("=")[0] in missing for name in found.directories)
 
-    def _block(self, layer: Path, found: Found, profile: str, personal: bool) -> Block:
+    def _block(self, layer: Layer, found: Found, profile: str) -> Block:
         conditions = self._conditions(found, profile)
-        content = read_block(layer, found.file)
+        content = read_block(layer.path, found.file)
         if conditions:
             label = self._labels.heading(conditions[-1])
         else:
-            label = f"Your {profile} guide" if personal else f"wloop's {profile} guide"
-        return Block(
-            found.file, one_line(content.front.title.strip() or label), conditions, content
-        )
+            label = f"Your {profile} guide" if layer.yours else f"wloop's {profile} guide"
+        title = one_line(content.front.title.strip() or label)
+        return Block(layer.shown(found.file), title, conditions, content)
 
     def _conditions(self, found: Found, profile: str) -> tuple[Condition, ...]:
         if (name := found.parts[-1]) != name.lower():
@@ -134,7 +134,8 @@ class _Loader:
                 raise BadPath(f'{dimension}= needs "{dimension}" in the dims of {profile}')
         return conditions
 
-    def _report(self, found: Found, problems: Sequence[Problem]) -> None:
+    def _report(self, layer: Layer, found: Found, problems: Sequence[Problem]) -> None:
+        problems = [replace(it, file=layer.shown(it.file)) for it in problems]
         self.problems += problems
         for profile in self._meant_for(found):
             self.stopping[profile] += problems
