@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.looping.test_ending import until
-from wloop.turns.replies import sole_object
+from wloop.turns.replies import last_object, sole_object
 
 pytestmark = pytest.mark.needs("bwrap")
 
@@ -131,6 +131,15 @@ def test_an_answer_may_have_words_and_other_json_around_it():
     answer = f'It returns {{"ok": false}}.\n```json\n{json.dumps(own)}\n```\nThat is all.'
 
     assert sole_object(answer, "ok", "reason") == own
+
+
+@pytest.mark.parametrize("quoted", ["if (a) { b(); }\n", '{"level": "info"}\n'])
+def test_an_answer_is_found_after_any_amount_of_quoted_code(quoted):
+    assert last_object(quoted * 1_000 + YES) == json.loads(YES)
+
+
+def test_an_earlier_object_is_not_the_answer_because_the_search_gave_up():
+    assert last_object(YES + '{"a" ' * 1_000 + '{"ok": false}') is None
 
 
 def test_neither_a_judge_nor_a_reader_passes_by_what_it_quotes(project):

@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 
 from pydantic import BaseModel
 
 from wloop.turns.tools.assignment import Json
 
-MAX_TRIES = 200
-"""How many opening braces of a text are tried as the start of an object."""
+MAX_BROKEN = 200
+"""A reply with more would-be objects that do not parse has no answer. Each costs a pass over it."""
+_START = re.compile(r'\{\s*["}]')
 
 
 def answer_format(shape: type[BaseModel]) -> str:
@@ -20,7 +19,15 @@ def answer_format(shape: type[BaseModel]) -> str:
 
 def last_object(text: str) -> Json | None:
     """Models put words and code fences around the JSON that they are asked for."""
-    return next(reversed(list(_objects(text))), None)
+    decoder, last, at, broken = json.JSONDecoder(), None, 0, 0
+    while start := _START.search(text, at):
+        try:
+            last, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            at, broken = start.start() + 1, broken + 1
+            if broken > MAX_BROKEN:
+                return None
+    return last
 
 
 def sole_object(text: str, *keys: str) -> Json | None:
@@ -29,14 +36,3 @@ def sole_object(text: str, *keys: str) -> Json | None:
     own, named = json.dumps(found), [re.compile(rf'"{key}"\s*:') for key in keys]
     rival = all(len(key.findall(text)) > len(key.findall(own)) for key in named)
     return None if rival else found
-
-
-def _objects(text: str) -> Iterator[Json]:
-    at = 0
-    for _ in range(MAX_TRIES):
-        if (start := text.find("{", at)) < 0:
-            return
-        at = start + 1
-        with suppress(ValueError, RecursionError):
-            value, at = json.JSONDecoder().raw_decode(text, start)
-            yield value
