@@ -94,7 +94,7 @@ def test_without_bubblewrap_only_reads_and_wloops_tools_are_allowed(wloop, agent
         ("", "raise Failed(-32000, 'Log in')", "a is not logged in"),
         ("", "raise Failed(-32603, 'Broken')", "a failed: Broken"),
         ("", "raise Failed(-32603, 'Cut at \\ud83d')", "a failed: Cut at ?"),
-        ("", "raise Failed(-32603, 'Quota exceeded')", "a is at its usage limit"),
+        ("", "raise Failed(-32603, 'Quota exceeded \\ud83d')", "a is at its usage limit"),
         ("", "return {'stopReason': 'refusal'}", "a stopped: refusal"),
     ],
 )

@@ -158,7 +158,8 @@ class Executor:
             name, now = it.crew.agent.name, self.turns.store.clock.now()
             until = failure.until if failure.until and failure.until > now else now + UNKNOWN_RESET
             self.crews.pauses.add(f"agent:{name}", "wloop", "it is at its usage limit", until)
-            return "failed", f"{failure}; {name} is paused until {until.astimezone():%a %H:%M}"
+            paused = f"{name} is paused until {until.astimezone():%a %H:%M}"
+            return "failed", f"{explained(failure)}; {paused}"
         state = failure.code if isinstance(failure, Stopped) else "failed"
         return state, explained(failure)
 
