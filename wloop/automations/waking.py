@@ -12,7 +12,7 @@ from wloop.lang.text import fence
 from wloop.outbox.rules import Rules
 from wloop.profile.automations.automation import Persona
 from wloop.profile.workflows.tasks import Binding
-from wloop.runs.looping.bench import Parts
+from wloop.runs.parts import Parts
 from wloop.turns.errands import Errand
 from wloop.turns.history import Turn
 from wloop.turns.job import Job, Progress

@@ -15,6 +15,7 @@ from wloop.store.schema import runs, steps, turns
 from wloop.turns.spending import Day
 
 DAY = timedelta(days=1)
+UNCONFINED = "it would run on someone else's code without bubblewrap"
 FAILED = ("failed", "unrecorded", "interrupted")
 
 

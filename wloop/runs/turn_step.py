@@ -12,7 +12,7 @@ from wloop.profile.intent import Intent
 from wloop.profile.layers import Profile
 from wloop.profile.workflows.steps import TurnStart
 from wloop.runs.attempt import Attempt
-from wloop.runs.limits import FAILED, Blocked, NeedsPerson
+from wloop.runs.limits import FAILED, UNCONFINED, Blocked, NeedsPerson
 from wloop.runs.matching import plain
 from wloop.turns.history import FINISHED, Turn, Turns
 from wloop.turns.requests import Request, Watcher
@@ -45,8 +45,7 @@ class TurnStep:
         def admit(reading: Reading) -> None:
             attempt.admit(reading)
             if not (reading.yours or attempt.run.applied_by) and self.unconfined():
-                why = "it would run on someone else's code without bubblewrap"
-                raise NeedsPerson("unconfined", why)
+                raise NeedsPerson("unconfined", UNCONFINED)
 
         request = Request(
             intent=intent,

@@ -12,9 +12,9 @@ from wloop.runs.explaining import Standing, standings
 from wloop.runs.graph import Graph
 from wloop.runs.item_steps import ItemSteps
 from wloop.runs.limits import Limits
-from wloop.runs.looping.bench import Parts
 from wloop.runs.looping.step import AgentStep
 from wloop.runs.matching import Match, Matcher
+from wloop.runs.parts import Parts
 from wloop.runs.plan import Item, item_of, open_items, unplanned
 from wloop.runs.planning import Planner
 from wloop.runs.rounds import Rounds

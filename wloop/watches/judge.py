@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from wloop.api import Refused
 from wloop.lang.text import fence
 from wloop.profile.workflows.tasks import Binding
-from wloop.runs.looping.bench import Parts
+from wloop.runs.parts import Parts
 from wloop.store.schema import turns
 from wloop.turns.crews import Crew
 from wloop.turns.errands import Errand

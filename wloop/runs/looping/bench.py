@@ -1,61 +1,22 @@
 """What a step works with."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wloop.profile.config import Config
-from wloop.profile.workflows.tasks import Binding, Task
+from wloop.profile.workflows.tasks import Task
 from wloop.runs.attempt import Attempt
 from wloop.runs.looping.budget import Budget
-from wloop.runs.rounds import Rounds
+from wloop.runs.parts import Parts
 from wloop.runs.rows import LOOP
-from wloop.turns.crews import Crew, Crews
-from wloop.turns.errands import Errands
-from wloop.turns.history import Turns
 from wloop.turns.job import Progress
-from wloop.turns.placing import Placer
 from wloop.turns.processes.shell import toolchain
 from wloop.turns.processes.surroundings import Surroundings
 from wloop.turns.processes.watchdog import Stopped
-from wloop.turns.tools.assignment import MoreTools
 from wloop.workspaces.entering import Placement
-from wloop.workspaces.manager import Workspaces
 from wloop.workspaces.space import Space
 from wloop.workspaces.trees import Trees
-
-
-@dataclass(frozen=True, kw_only=True)
-class Parts:
-    """Those that every step shares."""
-
-    turns: Turns
-    rounds: Rounds
-    crews: Crews
-    errands: Errands
-    placer: Placer
-    workspaces: Workspaces
-    unconfined: Callable[[], bool]
-    """Bubblewrap is wanted, and missing."""
-    more_tools: MoreTools
-
-    @property
-    def config(self) -> Config:
-        return self.crews.config
-
-    def crew(self, binding: Binding, repo: str) -> Crew:
-        project = self.config.project(repo)
-        name = binding.agent or (project.agent if project else "")
-        return self.crews.ready(name).with_model(binding.model)
-
-    def judge(self, binding: Binding, worker: Binding, repo: str) -> Crew:
-        """`headless.model` names a model of the default agent's."""
-        crew = self.crew(Binding(agent=binding.agent or worker.agent), repo)
-        settings = self.config.settings
-        usual = settings.headless.model if crew.agent.name == settings.agent else ""
-        return crew.with_model(binding.model or usual)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,9 @@ from typing import Any
 from wloop.api import Checkout, Refused
 from wloop.runs.attempt import Attempt
 from wloop.runs.looping import checking, wording
-from wloop.runs.looping.bench import Bench, Parts
+from wloop.runs.looping.bench import Bench
 from wloop.runs.looping.ends import End
+from wloop.runs.parts import Parts
 from wloop.runs.rows import LOOP, StepRow
 from wloop.store.schema import turns
 from wloop.turns.processes.shell import exclude

@@ -11,8 +11,8 @@ from wloop.jobs.claims import Busy
 from wloop.jobs.providers import Providers
 from wloop.lang.text import fence
 from wloop.runs.attempt import Attempt
-from wloop.runs.limits import Blocked, Moot, NeedsPerson
-from wloop.runs.looping.bench import Bench, Parts
+from wloop.runs.limits import UNCONFINED, Blocked, Moot, NeedsPerson
+from wloop.runs.looping.bench import Bench
 from wloop.runs.looping.budget import Budget
 from wloop.runs.looping.course import Course
 from wloop.runs.looping.ends import End
@@ -20,12 +20,11 @@ from wloop.runs.looping.places import Places
 from wloop.runs.looping.sources import Sources
 from wloop.runs.looping.wording import Setting
 from wloop.runs.orders import MAX_REQUEST, PERSON, Functions
+from wloop.runs.parts import Parts
 from wloop.runs.rows import LOOP, OPEN
 from wloop.runs.whereabouts import machine_of
 from wloop.turns.pauses import Paused, repo_scope
 from wloop.turns.processes.watchdog import Stopped
-
-UNCONFINED = "it would run on someone else's code without bubblewrap"
 
 
 @dataclass(frozen=True)

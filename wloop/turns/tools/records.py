@@ -19,9 +19,8 @@ from wloop.api import Refused
 from wloop.items.ops import MAX_OPS, Op
 from wloop.outbox.payloads import parse
 from wloop.profile.manifest import RecordRules
+from wloop.turns.tools.assignment import Json
 from wloop.turns.tools.questions import Question, misfits
-
-Json = dict[str, Any]
 
 MAX_BYTES = 256 * 1024
 OUTCOME_FIELDS: dict[str, dict[str, Any]] = {
