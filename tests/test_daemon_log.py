@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from tests.support.daemon import Daemon
 from wloop.cli.daemon_log import daemon_log
 from wloop.lang.masking import conceal_url, masked
+from wloop.server.journal import Journal
 
 NAMED = "wloop_" + "0a" * 24
 
@@ -44,6 +46,17 @@ def test_all_that_the_process_prints_takes_one_form(as_json, capsys, monkeypatch
         assert all(it["machine"] and datetime.fromisoformat(it["time"]) for it in lines)
         assert lines[0].keys() > event.keys()
         assert "in fail\n" in lines[-1]["traceback"]
+
+
+def test_a_teams_log_names_the_machine_by_its_id(wloop, database_url, capsys):
+    wloop.configure({"database_url": database_url})
+    with wloop.engine() as engine, daemon_log(True) as show:
+        with closing(Journal(engine.store, show)) as journal:
+            journal.note_own("daemon.problem", "Look.")
+        print("A library's words.")
+
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [it["machine_id"] for it in lines] == [engine.machine] * 2
 
 
 def test_a_database_password_is_masked_however_it_is_spelt():

@@ -34,7 +34,8 @@ def daemon_log(as_json: bool) -> Iterator[Callable[[Event], None]]:
     """Gives what prints an event. Whatever else the process prints meanwhile takes its form."""
     conceal_variables(os.environ)
     out, err, hook = sys.stdout, sys.stderr, threading.excepthook
-    stray = _stray_json if as_json else lambda stream, _name, text: _print(stream, masked(text))
+    form = _Json()
+    line, stray = (form.line, form.stray) if as_json else (_line, _stray)
     threading.excepthook = lambda failure: _print_bug(failure.exc_value)
     try:
         with (
@@ -42,11 +43,11 @@ def daemon_log(as_json: bool) -> Iterator[Callable[[Event], None]]:
             redirect_stderr(_Messages(err, partial(stray, err, "stderr"))),
         ):
             try:
-                yield partial(_json_line if as_json else _line, out)
+                yield partial(line, out)
             except (Refused, LoadError, OSError) as error:
                 said = error.problems if isinstance(error, LoadError) else [f"wloop: {error}"]
-                for line in map(one_line, said):
-                    stray(err, "refused", line)
+                for each in map(one_line, said):
+                    stray(err, "refused", each)
                 sys.exit(1)
             except Exception as error:
                 _print_bug(error)
@@ -85,23 +86,32 @@ def _line(out: TextIO, event: Event) -> None:
         print(WAY_IN, file=sys.stderr)
 
 
-def _json_line(out: TextIO, event: Event) -> None:
-    words = (str(event["data"].get("state")), event["kind"].rpartition(".")[2])
-    level = next((LEVELS[word] for word in words if word in LEVELS), "info")
-    _object(out, level, event["at"], {**event, "id": str(event["id"])})
+def _stray(stream: TextIO, name: str, text: str) -> None:
+    _print(stream, masked(text))
 
 
-def _stray_json(stream: TextIO, name: str, text: str) -> None:
-    before, found, after = text.partition(TRACEBACK)
-    fields = {"kind": f"log.{name}", "message": before.strip() or text.splitlines()[-1]}
-    level = "error" if found else LEVELS.get(name, "info")
-    more = {"traceback": found + after} if found else {}
-    _object(stream, level, datetime.now(UTC), fields | more)
+class _Json:
+    def __init__(self) -> None:
+        self._printer = {"machine": socket.gethostname()}
 
+    def line(self, out: TextIO, event: Event) -> None:
+        if "machine_id" in event:
+            # Only the store knows it, and what is no event needs it as much.
+            self._printer["machine_id"] = event["machine_id"]
+        words = (str(event["data"].get("state")), event["kind"].rpartition(".")[2])
+        level = next((LEVELS[word] for word in words if word in LEVELS), "info")
+        self._object(out, level, event["at"], {**event, "id": str(event["id"])})
 
-def _object(stream: TextIO, level: str, time: datetime, fields: Event) -> None:
-    whole = {"time": time, "level": level, "machine": socket.gethostname(), **masked_within(fields)}
-    _print(stream, json.dumps(whole, default=datetime.isoformat))
+    def stray(self, stream: TextIO, name: str, text: str) -> None:
+        before, found, after = text.partition(TRACEBACK)
+        fields = {"kind": f"log.{name}", "message": before.strip() or text.splitlines()[-1]}
+        level = "error" if found else LEVELS.get(name, "info")
+        more = {"traceback": found + after} if found else {}
+        self._object(stream, level, datetime.now(UTC), fields | more)
+
+    def _object(self, stream: TextIO, level: str, time: datetime, fields: Event) -> None:
+        whole = {"time": time, "level": level, **self._printer, **masked_within(fields)}
+        _print(stream, json.dumps(whole, default=datetime.isoformat))
 
 
 def _print_bug(error: BaseException | None) -> None:

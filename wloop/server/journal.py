@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from wloop.api import Refused
 from wloop.lang.text import visible
 from wloop.store.database import Store
+from wloop.store.machines import this_machine
 from wloop.store.schema import events
 from wloop.store.tokens import Tokens
 
@@ -26,6 +27,7 @@ class Journal:
         self._store = store
         self._show = show
         self._shown = store.last_event()
+        self._whose = {"machine_id": this_machine(store)} if store.shared else {}
         self._unstored: list[str] = []
         self._stirred = threading.Event()
         self._closing = False
@@ -71,4 +73,4 @@ class Journal:
                 newer = sa.select(events).where(events.c.id > self._shown).order_by(events.c.id)
                 for event in self._store.rows(newer):
                     self._shown = event.id
-                    self._show(event._asdict())
+                    self._show(event._asdict() | self._whose)
