@@ -13,17 +13,18 @@ from wloop.server.api.kit import Using
 from wloop.server.engines import Engines
 from wloop.store.tokens import Tokens
 
+NAMED_BY_THE_PERSON = r"(?<!\{version\}/)\{name\}"
 PUBLIC = {("GET", "/signin"), ("POST", "/signin"), ("GET", "/static")}
 
 
 @pytest.fixture(scope="module")
 def routes():
     found = {
-        (method, re.sub(r"\{.*?\}", "1", route.path.replace("{name}", name)))
+        (method, re.sub(r"\{.*?\}", "1", re.sub(NAMED_BY_THE_PERSON, name, route.path)))
         for route in iter_route_contexts(app.build(Engines()).routes)
         for method in route.methods or ["GET"]
-        # The older routes match under any prefix, and must take none of these for theirs.
-        for name in ("events", "webhooks", "automations", "workflows")
+        # The open routes match under any prefix, and must take none of these for theirs.
+        for name in ("events", "webhooks", "automations", "workflows", "healthz")
     }
     assert found > {*PUBLIC, ("GET", "/api/live"), ("GET", "/api/openapi.json")}
     return sorted(found - PUBLIC)
@@ -107,7 +108,7 @@ def test_only_the_daemons_own_names_reach_it(wloop, served):
     assert status("wloop.example") == status("localhost", Origin="https://wloop.example") == 200
 
 
-def test_older_routes_answer_as_they_did(served):
+def test_open_routes_answer_under_any_prefix(served):
     with served.client() as stranger:
         for prefix in ("", "/api", "/api/v1", "/static"):
             assert stranger.get(f"{prefix}/healthz").json() == {"state": "ok"}

@@ -21,6 +21,7 @@ from wloop.cli.plugin_commands import plugin_command
 from wloop.profile.schema import KINDS, json_schema
 from wloop.server import web
 from wloop.server.api import app
+from wloop.server.api.guard import Guard
 from wloop.server.engines import Engines
 from wloop.services.declared import Declared
 from wloop.services.own.server import TOOLS
@@ -105,7 +106,7 @@ def routes():
     built = app.build(Engines())
     outer = web.application(Engines(), None, None, None, None)
     for route in [*iter_route_contexts(built.routes), *outer.routes]:
-        if not route.path.startswith("/{prefix") and route.path not in web.NAMED:
+        if not route.path.startswith("/{prefix") and not isinstance(route.endpoint, Guard):
             path = re.sub(r"\{.*?\}", "{}", route.path)
             yield from (f"route {it} {path}" for it in route.methods or () if it != "HEAD")
     described = built.openapi()

@@ -24,12 +24,15 @@ from wloop.server.release_route import Pace, gate_routes
 from wloop.server.webhook_route import fire_routes
 
 MAX_CONNECTIONS = 64
-NAMED = [
-    f"/api/{route}".format(name)
-    for route in ("automations/{}/start", "automations/{}/rule", "workflows/{}/start")
-    for name in ("events", "webhooks")
-]
-"""Routes of the API that, with these names, look like an event or a webhook behind a prefix."""
+LOOKALIKES = {
+    "GET": ["/automations/healthz", "/api/automations/healthz"],
+    "POST": [
+        f"/api/{route}".format(name)
+        for route in ("automations/{}/start", "automations/{}/rule", "workflows/{}/start")
+        for name in ("events", "webhooks")
+    ],
+}
+"""The guard's paths that, with these names in them, look like an open route behind a prefix."""
 
 
 class _Server(uvicorn.Server):
@@ -90,10 +93,10 @@ def application(
     guard = Guard(engines, failed)
     app = Starlette(
         routes=[
+            *(Route(it, guard, methods=[verb]) for verb in LOOKALIKES for it in LOOKALIKES[verb]),
             *fire_routes(engines, trouble),
             *routes("/healthz", healthz, "GET"),
             *gate_routes(calls, Pace()),
-            *(Route(path, guard, methods=["POST"]) for path in NAMED),
             *event_routes(engines),
             *provider_routes(engines, trouble),
         ]
