@@ -80,6 +80,16 @@ def test_what_cursors_and_keys_read_stays(wloop, prune):
     assert kinds(wloop) == ["mail.came", "event.custom", "the.newest", "store.pruned"]
 
 
+def test_an_untold_notice_stays_only_for_a_cursor_that_is_in_use(wloop, prune):
+    with wloop.engine() as engine, engine.store.write():
+        Timers(engine.store).set("notifications", None, 0)
+        for kind in ("notice", "newest"):
+            engine.store.log(kind, "it", None, "me", note="Look.")
+        shared = engine.store.shared
+    prune()
+    assert ("notice" in kinds(wloop)) == (not shared)
+
+
 @pytest.mark.sqlite_only
 def test_work_that_is_nowhere_else_stays(wloop, prune, monkeypatch):
     monkeypatch.chdir(repository(wloop.root / "project"))

@@ -81,7 +81,8 @@ def _unread(store: Store) -> Iterator[Condition]:
         if name.startswith(triggers.PREFIX):
             kinds = timer.value["trigger"].split()
             yield (events.c.id > timer.value["cursor"]) & events.c.kind.in_(kinds)
-        elif name == notifications.CURSOR:
+        elif name == notifications.CURSOR and not store.shared:
+            # A team's cursors are by machine. This one came with a move, and never advances.
             yield (events.c.id > timer.value) & events.c.kind.in_(sorted(notifications.KINDS))
 
 
