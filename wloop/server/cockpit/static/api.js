@@ -6,7 +6,8 @@ export class Refusal extends Error {
 }
 
 /** The API's answer, or a Refusal in words for a person. */
-export async function request(url, body, method = body === undefined ? "GET" : "POST") {
+export async function request(url, body) {
+  const method = body === undefined ? "GET" : "POST";
   const headers = { "Content-Type": "application/json", "X-Wloop-Key": localStorage["wloop-key"] ?? "" };
   let response;
   try {

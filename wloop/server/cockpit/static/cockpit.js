@@ -1,7 +1,7 @@
 // A page acts through attributes, so most need no script of their own.
 //
 // Posting (posting.js), on a button, or on a form, whose named fields join the body:
-//   data-post="/api/..."  data-body='{...}'  data-method="PUT"
+//   data-post="/api/..."  data-body='{...}'
 //   data-confirm="text"   asks first, under the title data-label
 //   data-inputs='[{name, label, type: text|bool|int, help, max, required}]'  asks for these too
 //   data-into="inputs"    nests the values under this key

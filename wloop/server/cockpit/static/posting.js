@@ -16,7 +16,7 @@ async function send(element, data, given) {
   element.ariaBusy = "true";
   let next;
   try {
-    const answer = await request(data.post, body, data.method);
+    const answer = await request(data.post, body);
     next = data.then === "follow" ? place(answer) : data.then;
     element.dispatchEvent(new CustomEvent("posted", { bubbles: true, detail: answer }));
     if (answer.command) {
