@@ -61,9 +61,8 @@ def status(store: Store, claims: Claims, limit: int | None, installed: Collectio
         ((count,),) = store.rows(sa.select(sa.func.count()).where(*where))
         counts[state] += count
         page = _units().where(*where).order_by(units.c.id).limit(limit)
-        for row in store.rows(page) if count and limit != 0 else ():
-            line = Line(id=row.id, state=state, kind=row.kind or "", reason=row.reason or "")
-            lines.append(_described(line, row))
+        if count and limit != 0:
+            lines += [_of_unit(row, state) for row in store.rows(page)]
     lines = _with_plans(lines, items)
     lines.sort(key=lambda line: STATES.index(line.state))
     periods = {"day": timedelta(days=1), "week": timedelta(days=7)}
@@ -79,10 +78,7 @@ def lines_of(store: Store, claims: Claims, ids: Sequence[str]) -> list[Line]:
     found = {line.id: line for line in _own(store, claims, items)}
     more = _units().add_columns(units.c.rank, units.c.tracked, units.c.muted)
     for row in store.rows(more.where(units.c.id.in_(set(ids) - set(found)))):
-        state = "muted" if row.muted else "needs_you" if row.rank == NEEDS_YOU else "waiting"
-        state = "ended" if row.rank is None else state if row.tracked in TRACKED else "idle"
-        line = Line(id=row.id, state=state, kind=row.kind or "", reason=row.reason or "")
-        found[row.id] = _described(line, row)
+        found[row.id] = _of_unit(row, _state_of(row))
     return _with_plans([found[each] for each in ids if each in found], items)
 
 
@@ -100,13 +96,14 @@ def _with_plans(lines: Sequence[Line], items: Sequence[Item]) -> list[Line]:
     planned: dict[str, list[str]] = {}
     for item in items:
         if item.state in ("run", "blocked") or item.due_at:
-            doing = (
-                "is held back:"
-                if item.state == "blocked"
-                else "is planned" + ":" * (not item.due_at)
-            )
-            planned.setdefault(item.unit, []).append(f"{item.workflow} {doing} {item.told}")
+            planned.setdefault(item.unit, []).append(f"{item.workflow} {_doing(item)} {item.told}")
     return [replace(line, planned=planned.get(line.id, ())) for line in lines]
+
+
+def _doing(item: Item) -> str:
+    if item.state == "blocked":
+        return "is held back:"
+    return "is planned" if item.due_at else "is planned:"
 
 
 def sources_of(store: Store) -> list[dict[str, Any]]:
@@ -116,6 +113,22 @@ def sources_of(store: Store) -> list[dict[str, Any]]:
 def _units() -> sa.Select[*tuple[Any, ...]]:
     shown = ("id", "title", "url", "kind", "reason", "read_error", "read_at")
     return sa.select(*(units.c[name] for name in shown))
+
+
+def _state_of(row: Row) -> str:
+    if row.rank is None:
+        return "ended"
+    if row.tracked not in TRACKED:
+        return "idle"
+    if row.muted:
+        return "muted"
+    return "needs_you" if row.rank == NEEDS_YOU else "waiting"
+
+
+def _of_unit(row: Row, state: str) -> Line:
+    """A unit as its provider tells of it, where wloop has nothing going on."""
+    line = Line(id=row.id, state=state, kind=row.kind or "", reason=row.reason or "")
+    return _described(line, row)
 
 
 def _described(line: Line, row: Row | None) -> Line:

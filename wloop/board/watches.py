@@ -1,16 +1,14 @@
 """The rows of watches: those that have triggered for the person, and those that have expired."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 import sqlalchemy as sa
 
 from wloop.board.lines import Line
+from wloop.board.rounds import NEWS
 from wloop.profile.automations.automation import ME
 from wloop.store.database import Store
 from wloop.store.schema import watches
-
-NEWS = timedelta(days=1)
 
 
 def lines(store: Store) -> Iterator[Line]:

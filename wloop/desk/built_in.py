@@ -60,9 +60,10 @@ def _on_planned(engine: Engine, action: Action, text: str, actor: str) -> Outcom
         case "intake_without":
             engine.intakes.go_without_brief(int(target), actor)
             return Outcome(message="It goes on without a brief.")
-        case _:
+        case "intake_cancel":
             engine.intakes.move(int(target), "canceled", actor)
             return Outcome(message="The start is canceled.")
+    raise NotImplementedError(action.id)
 
 
 def _room(engine: Engine, run_id: str) -> int:

@@ -13,8 +13,6 @@ from wloop.turns.job import Silence
 if TYPE_CHECKING:
     from wloop.services.engine import Engine
 
-KINDS = ("step", "window", "triggers", "sweep", "unsent")
-
 
 def due(engine: "Engine") -> list[Due]:
     """All of it, that which lies in the future too. It reads only the store."""

@@ -65,18 +65,23 @@ class Drift(Shape, frozen=True):
     """Empty if the provider cannot tell."""
 
 
-class Proposal(Shape, frozen=True):
-    """A draft with those that go with it, in the order of sending."""
+class OnUnit(Shape, frozen=True):
+    """What a proposal and a question have in common."""
 
     id: str
     state: str
     digest: str
-    """Covers all that is shown here. An edit or an approval has to give it."""
+    """Covers all that is shown here. An edit, an approval or an answer has to give it."""
     unit: str
     key: str
     label: str
     """What to call the unit."""
     title: str
+
+
+class Proposal(OnUnit, frozen=True):
+    """A draft with those that go with it, in the order of sending."""
+
     url: str
     drafts: list[DraftView]
     drift: Drift | None = None
@@ -95,17 +100,9 @@ class Option(Shape, frozen=True):
     recommended: bool = False
 
 
-class QuestionView(Shape, frozen=True):
+class QuestionView(OnUnit, frozen=True):
     """A turn that waits. One that broke off has no `text`, and `reason` says what happened."""
 
-    id: str
-    state: str
-    digest: str
-    unit: str
-    key: str
-    label: str
-    """What to call the unit."""
-    title: str
     intent: str
     text: str
     reason: str = ""
