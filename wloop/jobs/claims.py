@@ -111,10 +111,12 @@ class Claims:
         row = self._store.row(claims, subject=subject)
         return bool(row and row.owner and self._lives(row.owner, row.lease_until))
 
+    def all_held(self) -> set[str]:
+        return {subject for subject, lives in self._owned().items() if lives}
+
     def lapsed(self) -> list[str]:
         """The subjects whose owners are dead or silent."""
-        owned = self._store.rows(sa.select(claims).where(claims.c.owner.is_not(None)))
-        return [row.subject for row in owned if not self._lives(row.owner, row.lease_until)]
+        return [subject for subject, lives in self._owned().items() if not lives]
 
     def revoke(self, subject: str) -> bool:
         """Unless its owner has been heard from again. One that was frozen can write no more."""
@@ -122,6 +124,11 @@ class Claims:
             return not self.held(subject) and self._store.update(
                 claims, {"subject": subject}, owner=None
             )
+
+    def _owned(self) -> dict[str, bool]:
+        """Whether each subject that has an owner has a living one."""
+        rows = self._store.rows(sa.select(claims).where(claims.c.owner.is_not(None)))
+        return {row.subject: self._lives(row.owner, row.lease_until) for row in rows}
 
     def _lives(self, owner: str, lease_until: datetime) -> bool:
         alive = is_locked(self._directory / owner)

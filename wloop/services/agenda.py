@@ -65,8 +65,10 @@ def _settling(engine: "Engine") -> list[Due]:
 
 
 def _intakes(engine: "Engine") -> Iterator[Due]:
-    for intake in engine.intakes.latest(None, intakes.c.state == "accepted"):
-        if intake.request["queue"] and not engine.claims.held(f"intake {intake.id}"):
+    accepted = engine.intakes.latest(None, intakes.c.state == "accepted")
+    held = engine.claims.all_held() if accepted else set()
+    for intake in accepted:
+        if intake.request["queue"] and f"intake {intake.id}" not in held:
             # Only an attempt finds out which repository and agent it needs, and its error tells.
             pause = engine.pauses.behind(intake.error)
             if at := pause.until if pause else intake.created_at:
