@@ -166,7 +166,8 @@ def test_schema(wloop):
 def test_a_home_under_no_user_is_refused(wloop):
     wloop.env["WLOOP_HOME"] = "~.wloop/here"
 
-    assert "WLOOP_HOME starts with '~.wloop'" in wloop.run("profile", "where").line
+    for command in (["profile", "where"], ["--help"]):
+        assert "WLOOP_HOME starts with '~.wloop'" in wloop.run(*command).line
 
 
 def test_where(wloop):

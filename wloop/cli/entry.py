@@ -46,7 +46,10 @@ def run(argv: list[str]) -> None:
     if argv in (["-h"], ["--help"]):
         from wloop.cli.help.overview import overview
 
-        _print_to_pipe(overview())
+        try:
+            _print_to_pipe(overview())
+        except OSError as error:
+            sys.exit(f"wloop: {error}")
         sys.exit(0)
     if not _serve_own_agent(argv):
         _dispatch(argv)
