@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from wloop.api import durations
 from wloop.api.facts import Declared
-from wloop.lang import durations
 from wloop.profile.schema import json_schema
 from wloop.profile.slots import CORE_FACTS, slot_facts
 from wloop.profile.workflows.facts import SETTINGS

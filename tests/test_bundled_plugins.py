@@ -1,10 +1,9 @@
 """What holds for every provider in this repository."""
 
 import pytest
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from wloop.api.facts import declared_facts, fact_values
-from wloop.lang.durations import Duration
 from wloop.registry import discover
 from wloop_plugin_github import settings as github
 from wloop_plugin_slack import settings as slack
@@ -34,14 +33,14 @@ def test_each_fact_is_described_and_each_list_has_a_filled_sample(name):
         assert declared.kind != "list" or any(each[fact] for each in values), fact
 
 
-@pytest.mark.parametrize("plugin", [github, slack])
-def test_a_length_of_time_is_read_as_the_core_reads_it(plugin):
-    """The public API has no such type, so each plugin has a parser of its own."""
-    ours, theirs = TypeAdapter(Duration), TypeAdapter(plugin.Duration)
+@pytest.mark.parametrize(
+    ("model", "key"), [(github.Nudging, "repeat_after"), (slack.Settings, "look_back")]
+)
+def test_a_length_of_time_is_read_as_the_core_reads_it(model, key):
+    right = {"90s": 90, "1h30m": 5400, " 1.5 h 2m ": 5520, "1d1h1m1s": 90_061}
 
-    for text in ["90s", "1h30m", " 1.5 h 2m ", "1d1h1m1s", "365d"]:
-        assert theirs.validate_python(text) == ours.validate_python(text)
+    for text, seconds in right.items():
+        assert getattr(model(**{key: text}), key).total_seconds() == seconds
     for wrong in ["", "2", 2, "2w", "-1h", "1s1s1s1s1s", "1234567s"]:
-        for parser in (ours, theirs):
-            with pytest.raises(ValidationError, match="must be a length of time"):
-                parser.validate_python(wrong)
+        with pytest.raises(ValidationError, match="must be a length of time"):
+            model(**{key: wrong})

@@ -4,6 +4,7 @@ from wloop.api.agents import Agent, AgentJob, Driver, Exit, Spend
 from wloop.api.commands import Command, Terminal
 from wloop.api.deliveries import Delivery, Part, Payload, Post, Posted, Proposal, Publisher
 from wloop.api.doubles import Double
+from wloop.api.durations import Duration
 from wloop.api.errors import Refused, Rejected, Throttled, UsageLimit
 from wloop.api.facts import Fact, Facts
 from wloop.api.host import Check, Host
@@ -48,6 +49,7 @@ __all__ = [
     "Diagnoser",
     "Double",
     "Driver",
+    "Duration",
     "Effect",
     "EffectContext",
     "Event",

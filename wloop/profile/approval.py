@@ -9,9 +9,9 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from wloop.api import Provider
+from wloop.api.durations import Duration
 from wloop.api.facts import Declared, declared_facts
 from wloop.api.providers import prefix_of
-from wloop.lang.durations import Duration
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
 from wloop.lang.problems import KeyFault
 from wloop.lang.toml import Table

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from wloop.lang import durations
+from wloop.api import durations
 from wloop.profile.actions import actions_file
 from wloop.profile.automations.manifest import KINDS as TRIGGERS
 from wloop.profile.automations.manifest import AutomationFile, PersonaFile

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from wloop.lang.durations import Duration, above_zero
+from wloop.api.durations import Duration, above_zero
 from wloop.lang.toml import Table
 from wloop.profile.database import DatabaseUrl
 

@@ -6,10 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from wloop.api import Refused
-from wloop.lang.durations import FOR_EVER, Duration
+from wloop.api import Refused, durations
 from wloop.lang.text import storable
 
 MAX_TEXT = 4_000
@@ -70,7 +67,7 @@ def expiry(text: str, now: datetime) -> datetime | None:
         return None
     at = None
     with suppress(ValueError):
-        at = now + TypeAdapter(Duration).validate_python(text)
+        at = now + durations.parse(text)
     with suppress(ValueError, OverflowError):
         at = at or datetime.fromisoformat(text.upper()).astimezone(UTC)
     if at is None:
@@ -78,7 +75,7 @@ def expiry(text: str, now: datetime) -> datetime | None:
         raise Refused("bad_expiry", f"the expiry {text[:80]!r} is neither {forms}")
     if at <= now:
         raise Refused("bad_expiry", f"the expiry {text[:80]!r} is not in the future")
-    return min(at, now + FOR_EVER)
+    return min(at, now + durations.FOR_EVER)
 
 
 def _too_deep(what: str) -> Refused:

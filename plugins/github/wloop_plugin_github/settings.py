@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from wloop.api import Duration
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-TERM = r"([0-9]{1,6}(?:\.[0-9]+)?) *([smhd]) *"
 REPO = r"([a-z0-9][a-z0-9_-]{0,99})/((?!\.\.?(?:[/#]|$))[a-z0-9_.-]{1,100})"
 
 
@@ -28,12 +28,6 @@ def _address(*other_schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _duration(text: object) -> timedelta:
-    if not isinstance(text, str) or not re.fullmatch(f"(?:{TERM}){{1,4}}", text.strip()):
-        raise ValueError('must be a length of time in quotes, such as "2h" or "3d"')
-    return timedelta(seconds=sum(float(n) * SECONDS[unit] for n, unit in re.findall(TERM, text)))
-
-
 def _repository(text: str) -> str:
     if not re.fullmatch(REPO, text.lower()):
         raise ValueError("must be a repository, as OWNER/NAME")
@@ -46,7 +40,6 @@ def person(login: str) -> str:
 
 
 Stripped = Annotated[str, StringConstraints(strip_whitespace=True)]
-Duration = Annotated[timedelta, BeforeValidator(_duration)]
 Logins = list[Annotated[Stripped, AfterValidator(person)]]
 
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, Field
+
+from wloop.api import Duration
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-TERM = r"([0-9]{1,6}(?:\.[0-9]+)?) *([smhd]) *"
 
 
 def _address(text: str) -> str:
@@ -21,13 +21,10 @@ def _address(text: str) -> str:
     return f"{url.geturl().rstrip('/')}/"
 
 
-def _duration(text: object) -> timedelta:
-    if not isinstance(text, str) or not re.fullmatch(f"(?:{TERM}){{1,4}}", text.strip()):
-        raise ValueError('must be a length of time in quotes, such as "2h" or "3d"')
-    seconds = sum(float(n) * SECONDS[unit] for n, unit in re.findall(TERM, text))
-    if not 0 < seconds <= 365 * SECONDS["d"]:
+def _within_a_year(length: timedelta) -> timedelta:
+    if not timedelta() < length <= timedelta(days=365):
         raise ValueError("must be more than nothing, and at most 365d")
-    return timedelta(seconds=seconds)
+    return length
 
 
 def _channel(text: str) -> str:
@@ -36,11 +33,11 @@ def _channel(text: str) -> str:
     return name
 
 
-Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Age = Annotated[Duration, AfterValidator(_within_a_year)]
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", defer_build=True):
     api_url: Annotated[str, AfterValidator(_address)] = "https://slack.com/api/"
     channels: list[Annotated[str, AfterValidator(_channel)]] = Field(default=[], max_length=200)
-    look_back: Duration = timedelta(days=3)
-    ended_after: Duration = timedelta(days=7)
+    look_back: Age = timedelta(days=3)
+    ended_after: Age = timedelta(days=7)

@@ -63,7 +63,7 @@ def stats(
 
 
 def _length(text: str) -> timedelta:
-    from wloop.lang.durations import parse
+    from wloop.api.durations import parse
 
     try:
         return parse(text)

@@ -112,7 +112,7 @@ def prune(
 
 
 def _age(text: str) -> timedelta:
-    from wloop.lang.durations import parse
+    from wloop.api.durations import parse
 
     try:
         if (age := parse(text)) >= LEAST_AGE:

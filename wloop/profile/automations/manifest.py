@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, Tag
 
-from wloop.lang.durations import Duration, above_zero
+from wloop.api.durations import Duration, above_zero
 from wloop.lang.toml import TEXT_OR_OTHER, Table, key
 from wloop.profile.approval import Approval
 from wloop.profile.automations.automation import Signature, WorkspaceEvent

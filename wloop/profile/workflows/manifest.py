@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, JsonValue
 
-from wloop.lang.durations import Duration
+from wloop.api.durations import Duration
 from wloop.lang.toml import Table, key
 from wloop.profile.approval import Approval
 from wloop.profile.manifest import Dialect

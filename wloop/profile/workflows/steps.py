@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from wloop.api.durations import Duration
 from wloop.api.items import Resolution
-from wloop.lang.durations import Duration
 from wloop.lang.toml import Table, or_else
 
 TEXT = "A template, or the name of a .md.tmpl or .md.j2 file beside it. Left out: the file `text`."

@@ -46,3 +46,4 @@ def above_zero(at_most: timedelta = FOR_EVER) -> AfterValidator:
 Duration = Annotated[
     timedelta, BeforeValidator(parse), WithJsonSchema({"type": "string", "pattern": PATTERN})
 ]
+"""For a key of a settings model or of a step's arguments."""
