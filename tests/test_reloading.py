@@ -24,6 +24,10 @@ def home(wloop):
     return Home(wloop.home / "config.toml", wloop.home / "profile", wloop.home / "state")
 
 
+def owners(home):
+    return [it for it in (home.state / "owners").rglob("*") if it.is_file()]
+
+
 def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
     wloop.run("intent", "new", "audit", code=0)
     wloop.write("config.toml", "turns.parallel = 7")
@@ -54,7 +58,7 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
             assert "audit" in declared.profile.intents
         assert declared.doubt == "there is a mistake in config.toml and gates.toml"
         assert old().rulebook.of_intent(first.profile.intents["audit"], "").doubt == declared.doubt
-        assert len(list((home.state / "owners").iterdir())) == 2
+        assert len(owners(home)) == 2
 
     wloop.write("config.toml", "turns.parallel = 3")
     wloop.write("profile/intents/audit/intent.toml", "nonsense")
@@ -69,7 +73,7 @@ def test_a_broken_root_file_keeps_its_last_good_version(wloop, home):
     gc.collect()
     assert old() is None
     engines.close()
-    assert [*(home.state / "owners").iterdir(), *(home.state / "kept").iterdir()] == []
+    assert [*owners(home), *(home.state / "kept").iterdir()] == []
 
 
 @pytest.mark.sqlite_only
