@@ -2,9 +2,10 @@
 
 A daemon keeps what it loaded in the same way. Loading is done afresh in every subprocess, by the
 commands that check a profile, with other plugins than the usual ones, and whenever a file differs
-or has a problem.
+or has a problem. Even then, a bundled intent that the difference cannot touch is compiled once.
 """
 
+import copy
 import os
 from dataclasses import replace
 from functools import cache
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from wloop.profile.compiling import Compiler
 from wloop.profile.files import Layer
 from wloop.profile.layers import load_profile
 from wloop.profile.workflows import loading
@@ -23,6 +25,9 @@ USUAL = {"agents", "turns", "github", "session", "slack", "task"}
 NOWHERE = Path("/nonexistent/profile")
 REGISTRY = []
 BUNDLED_WORKFLOWS = []
+BUNDLED_INTENTS = {}
+APART = {"automations", "intents", "personas", "workflows"}
+"""What a profile can hold with no effect on how the bundled version of an intent compiles."""
 
 
 def _discover(builtins):
@@ -36,6 +41,21 @@ def _discover(builtins):
 @cache
 def _bundled():
     return load_profile(NOWHERE, REGISTRY[0], thorough=False)
+
+
+def _sharing_bundled(compile_intent):
+    def shared(compiler, name, files):
+        # A compiler rehearses whatever the person has a part in, and everything for a check.
+        usual = not compiler.rehearses and any(compiler.known.registry is it for it in REGISTRY)
+        yours = [layer.path for layer in compiler.layers if layer.yours]
+        held = {it.name for path in yours for it in path.glob("*")}
+        if not usual or held - APART:
+            return compile_intent(compiler, name, files)
+        if (key := (name, *files.values())) not in BUNDLED_INTENTS:
+            BUNDLED_INTENTS[key] = compile_intent(compiler, name, files)
+        return copy.copy(BUNDLED_INTENTS[key])
+
+    return shared
 
 
 def _contents(path):
@@ -87,5 +107,6 @@ def _keep_profiles():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(declared, "discover", _discover)
         patch.setattr(declared, "load_profile", kept.profile)
+        patch.setattr(Compiler, "compile", _sharing_bundled(Compiler.compile))
         patch.setattr(loading, "load_workflows", kept.workflows)
         yield

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._anchors import at_head
@@ -13,7 +13,7 @@ from ._state import Comment, PullRecord, Thread, User, World
 from ._wire import Json, Refusal, Reply, Request, json_reply
 
 if TYPE_CHECKING:
-    from graphql import GraphQLSchema
+    from graphql import DocumentNode, GraphQLError, GraphQLSchema
 
 T = TypeVar("T")
 
@@ -76,21 +76,21 @@ class _Problem(Exception):
 
 
 def is_mutation(body: Any) -> bool:
-    from graphql import GraphQLError, OperationDefinitionNode, OperationType, parse
+    from graphql import OperationDefinitionNode, OperationType
 
     query = body.get("query") if isinstance(body, dict) else None
     if not isinstance(query, str):
         return False
-    try:
-        definitions = parse(query).definitions
-    except GraphQLError:
+    document, _ = _checked(query)
+    if document is None:
         return re.search(r"\bmutation\b", query) is not None
+    definitions = document.definitions
     operations = (d.operation for d in definitions if isinstance(d, OperationDefinitionNode))
     return OperationType.MUTATION in operations
 
 
 def serve_graphql(world: World, request: Request, viewer: User | None) -> Reply:
-    from graphql import graphql_sync
+    from graphql import execute_sync
 
     if viewer is None:
         raise Refusal(401, "This endpoint requires you to be authenticated.")
@@ -99,9 +99,12 @@ def serve_graphql(world: World, request: Request, viewer: User | None) -> Reply:
     if not isinstance(query, str) or not isinstance(variables, dict):
         message = "The query must be a string, and its variables an object."
         return json_reply({"errors": [{"message": message}]})
-    result = graphql_sync(
+    document, errors = _checked(query)
+    if document is None or errors:
+        return json_reply({"errors": [error.formatted for error in errors]})
+    result = execute_sync(
         _schema(),
-        query,
+        document,
         _Root(world, viewer),
         variable_values=variables,
         operation_name=body.get("operationName"),
@@ -112,6 +115,18 @@ def serve_graphql(world: World, request: Request, viewer: User | None) -> Reply:
         kind = {"type": cause.kind} if isinstance(cause, _Problem) else {}
         answer.setdefault("errors", []).append({**kind, **error.formatted})
     return json_reply(answer)
+
+
+@lru_cache(maxsize=64)
+def _checked(query: str) -> "tuple[DocumentNode | None, list[GraphQLError]]":
+    """A client sends the same few queries, and to check one takes longer than to answer it."""
+    from graphql import GraphQLError, parse, validate
+
+    try:
+        document = parse(query)
+    except GraphQLError as error:
+        return None, [error]
+    return document, validate(_schema(), document)
 
 
 @cache
