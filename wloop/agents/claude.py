@@ -3,7 +3,8 @@
 import json
 import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from urllib.parse import urljoin
 
 from wloop.agents import claude_login as login
 from wloop.agents.claude_events import Events
@@ -65,8 +66,7 @@ def tools(job: AgentJob) -> list[str]:
 
 def options(job: AgentJob) -> list[str]:
     """What it may use. A conversation remembers none of this, so each run is told again."""
-    headers = {"Authorization": "Bearer ${WLOOP_TURN_TOKEN}"}
-    servers = {"wloop": {"type": "http", "url": job.mcp_url, "headers": headers}}
+    servers = {"wloop": _endpoint(job.mcp_url)}
     offered = tools(job)
     allowed = ["mcp__wloop", *(tool for tool in offered if tool not in READING)]
     return [
@@ -79,16 +79,26 @@ def options(job: AgentJob) -> list[str]:
     ]
 
 
-def settings(**hooks: str) -> list[str]:
-    """Hooks, as shell commands by event. One key that it does not know would drop them all."""
-    table = {on: [{"hooks": [{"type": "command", "command": run}]}] for on, run in hooks.items()}
+def settings(**hooks: Mapping[str, object]) -> list[str]:
+    """Hooks by event. One key that it does not know would drop them all."""
+    table = {on: [{"hooks": [hook]}] for on, hook in hooks.items()}
     return ["--settings", json.dumps({"hooks": table})]
+
+
+def _endpoint(url: str) -> dict[str, object]:
+    return {"type": "http", "url": url, "headers": {"Authorization": "Bearer ${WLOOP_TURN_TOKEN}"}}
+
+
+def _stop_hook(job: AgentJob) -> dict[str, object]:
+    """It makes the call that `job.stop_hook` would, without starting a shell and a Python."""
+    url = urljoin(job.mcp_url, "/hook/stop")
+    return _endpoint(url) | {"allowedEnvVars": ["WLOOP_TURN_TOKEN"], "timeout": 10}
 
 
 def _converse(job: AgentJob, meter: Meter, prompt: str) -> Events:
     if job.headless:
         return _execute(job, meter, prompt, ["--no-session-persistence"])
-    hook, fresh = settings(Stop=job.stop_hook), job.session
+    hook, fresh = settings(Stop=_stop_hook(job)), job.session
     if earlier := job.memory.get("conversation"):
         events = _execute(job, meter, prompt, [*hook, "--resume", str(earlier)])
         if not events.gone:

@@ -27,7 +27,8 @@ def attend(job: AgentJob) -> None:
     # With no sandbox it runs in the person's own home, whose dialogs are theirs to answer.
     if job.confinement == "bubblewrap":
         _settle_dialogs(job, env | dict(job.agent.env))
-    flags = [*claude.options(job), *claude.settings(**terminal.hooks(job))]
+    hooks = {on: {"type": "command", "command": run} for on, run in terminal.hooks(job).items()}
+    flags = [*claude.options(job), *claude.settings(**hooks)]
     argv = [*claude.program(job.agent), *flags, "--resume", conversation]
     # If wloop dies meanwhile, the next turn must not count on from the old total.
     job.remember(conversation_usd=None)
