@@ -27,10 +27,12 @@ from wloop.workspaces.sandbox import Sandbox
 DEADLINE_SECONDS = 120.0
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 COPY = """cd "$1/.git" 2>/dev/null && [ -f HEAD ] || exit 0
-cat HEAD > "$2/HEAD" && cp -R refs "$2" || exit
+cp -R refs "$2" &
+cat HEAD > "$2/HEAD" || exit
 for name in packed-refs index sharedindex.* info/exclude logs/refs/stash; do
     [ ! -f "$name" ] || cp -p "$name" "$2/$name" || exit
-done"""
+done
+wait $!"""
 HEAD = ("rev-parse", "--revs-only", "HEAD")
 INDEX = ("ls-files", "-z", "-v", "--stage")
 UNSTAGED = ("diff-files", "-z", "--name-status", "--ignore-submodules=all")
@@ -38,10 +40,10 @@ OTHERS = ("ls-files", "-z", "--others", "--exclude-standard")
 STAGED = ("diff-index", "-z", "--cached", "HEAD", "--")
 NEW_COMMITS = ("rev-list", "--all", "--stdin")
 # A sandbox takes longer to start than git takes to answer, so the first one is asked all of these.
-USUAL = (HEAD, INDEX, UNSTAGED, OTHERS, STAGED, NEW_COMMITS)
-OPEN = f"({COPY}) || exit\n" + "".join(
-    f'git -C "$1" {" ".join(args)} 2>/dev/null; printf "$3%s$3" $?\n' for args in USUAL
-)
+USUAL = (INDEX, UNSTAGED, HEAD, NEW_COMMITS, OTHERS, STAGED)
+ASK = [f'git -C "$1" {" ".join(args)} 2>/dev/null; printf "$3%s$3" $?' for args in USUAL]
+# The two halves are asked side by side. The second has the stdin, and its answers come last.
+OPEN = f"({COPY}) || exit\n{{ {'; '.join(ASK[3:])}; }} | {{ {'; '.join(ASK[:3])}; cat; }}"
 
 
 @dataclass(frozen=True, kw_only=True)
