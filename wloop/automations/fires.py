@@ -105,6 +105,14 @@ class Fire:
         return digest(self.automation, self.unit, self.payload, plan)
 
 
+_FIRSTS = (
+    sa.select(sa.func.min(fires.c.number))
+    .where(fires.c.state.in_(("queued", "running")))
+    .group_by(fires.c.state, fires.c.lane, fires.c.guarded_at.is_(None).label("unguarded"))
+)
+_HEADS = sa.select(fires).where(fires.c.number.in_(_FIRSTS)).order_by(fires.c.number.desc())
+
+
 @dataclass(frozen=True)
 class Fires:
     store: Store
@@ -121,6 +129,10 @@ class Fires:
         """Newest first."""
         query = sa.select(fires).filter_by(**equal).where(*where).order_by(fires.c.number.desc())
         return [_fire(row) for row in self.store.rows(query.limit(limit))]
+
+    def heads(self) -> list[Fire]:
+        """Of each lane, the first that runs, that waits for its guard and that has passed it."""
+        return [_fire(row) for row in self.store.rows(_HEADS)]
 
     def count(self, *where: sa.ColumnElement[bool], **equal: object) -> int:
         query = sa.select(sa.func.count()).select_from(fires).filter_by(**equal).where(*where)

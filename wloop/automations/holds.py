@@ -19,6 +19,17 @@ HOLD = "hold"
 PATIENCE = timedelta(minutes=10)
 """Once live turns have kept a hold waiting so long, or for its own length, the person hears."""
 STARVED = "its hold is over, but it waits for running turns to end"
+_HELD = (
+    sa.select(fires.c.id, fires.c.automation, fires.c.detail, gates.c.created_at)
+    .add_columns(gates.c.due_at, gates.c.window_seconds, gates.c.asks)
+    .join_from(fires, gates, gates.c.id == fires.c.gate)
+    .where(fires.c.state == "held")
+)
+_TIMED = _HELD.where(gates.c.due_at.is_not(None))
+# Thousands may wait for a person, and only the first of them to expire needs a look.
+_FIRST_ASKED = (
+    _HELD.where(gates.c.due_at.is_(None)).order_by(gates.c.asks["expires_at"].as_string()).limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +60,7 @@ class Holds:
     def due(self) -> list[Due]:
         """For each automation, the first of its holds that needs a look."""
         store, found = self.fires.store, dict[str, tuple[datetime, str]]()
-        query = sa.select(fires.c.id, fires.c.automation, fires.c.detail, gates.c.created_at)
-        query = query.add_columns(gates.c.due_at, gates.c.window_seconds, gates.c.asks)
-        query = query.where(fires.c.state == "held").join(gates, gates.c.id == fires.c.gate)
-        # Thousands may wait for a person, and only the first of them to expire needs a look.
-        asked = query.where(gates.c.due_at.is_(None))
-        held = store.rows(asked.order_by(gates.c.asks["expires_at"].as_string()).limit(1))
-        held += store.rows(query.where(gates.c.due_at.is_not(None)))
+        held = [*store.rows(_FIRST_ASKED), *store.rows(_TIMED)]
         live = bool(held) and self._is_a_turn_live()
         for row in held:
             times = [datetime.fromisoformat(row.asks["expires_at"])]

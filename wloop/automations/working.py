@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-import sqlalchemy as sa
-
 from wloop.api import Refused, Throttled
 from wloop.automations.fires import MANUAL, WATCH, Fire, Fires
 from wloop.automations.guards import guard
@@ -50,12 +48,7 @@ class Worker:
     def due(self) -> list[Due]:
         """A guard does not wait for its lane, so that a fire is held or skipped when it comes."""
         store, now, found = self.fires.store, self.fires.store.clock.now(), []
-        unguarded = fires.c.guarded_at.is_(None).label("unguarded")
-        heads = sa.select(sa.func.min(fires.c.number)).where(
-            fires.c.state.in_(("queued", "running"))
-        )
-        heads = heads.group_by(fires.c.state, fires.c.lane, unguarded)
-        first = self.fires.find(fires.c.number.in_(heads))
+        first = self.fires.heads()
         busy = {fire.lane for fire in first if fire.state == "running"}
         for fire in first:
             at = fire.due_at or fire.created_at

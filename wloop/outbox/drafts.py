@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +16,7 @@ from wloop.lang.digests import digest
 from wloop.outbox.draft import EDITABLE, OPEN, ORPHANED, Draft, gate_digest
 from wloop.outbox.gates import close_gates, open_gate
 from wloop.registry import Registry
-from wloop.store.database import Store
+from wloop.store.database import Row, Select, Store
 from wloop.store.schema import drafts, events, gates, turns, units
 
 ORDER = ("first", "between", "last")
@@ -28,20 +28,25 @@ class Drafts:
         self._registry = registry
 
     def get(self, prefix: str) -> Draft:
-        return self.where(drafts.c.id == self.store.complete_id(drafts, prefix, "draft"))[0]
+        found = self.find(id=prefix)
+        return (found or self.find(id=self.store.complete_id(drafts, prefix, "draft")))[0]
 
     def find(self, states: Sequence[str] = (), **equal: str) -> list[Draft]:
         """Drafts, oldest first."""
-        where = [drafts.c[column] == value for column, value in equal.items()]
-        return self.where(*where, drafts.c.state.in_(states) if states else sa.true())
+        return self._grouped(self.store.matching(_in_states(*states), drafts, None, equal))
 
     def where(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
         """Oldest first, and each open one with its group."""
-        found = self._rows(*where)
+        return self._grouped(self.store.rows(_all_drafts().where(*where)))
+
+    def _grouped(self, rows: Sequence[Row]) -> list[Draft]:
+        found = [Draft(*row) for row in rows]
         waiting = {draft.gate for draft in found if draft.state in OPEN}
+        if not waiting:
+            return found
         groups: dict[str, list[Draft]] = {}
-        shared = (drafts.c.gate.in_(waiting), drafts.c.state.in_(OPEN))
-        for each in sorted(self._rows(*shared) if waiting else (), key=lambda it: it.position):
+        shared = self.store.rows(_in_states(*OPEN).where(drafts.c.gate.in_(waiting)))
+        for each in sorted((Draft(*row) for row in shared), key=lambda it: it.position):
             groups.setdefault(each.gate, []).append(each)
         return [
             replace(draft, group=tuple(groups[draft.gate]))
@@ -214,8 +219,11 @@ class Drafts:
             self.store.update(gates, {"id": gate}, decision=decision)
         return gate
 
-    def _rows(self, *where: sa.ColumnElement[bool]) -> list[Draft]:
-        return [Draft(*row) for row in self.store.rows(_all_drafts().where(*where))]
+
+@lru_cache(maxsize=32)
+def _in_states(*states: str) -> Select:
+    """With none, in any."""
+    return _all_drafts().where(drafts.c.state.in_(states)) if states else _all_drafts()
 
 
 @cache

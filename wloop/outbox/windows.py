@@ -8,14 +8,15 @@ import sqlalchemy as sa
 from wloop.store.database import Row, Store
 from wloop.store.schema import gates
 
+_OPEN = sa.select(gates).where(gates.c.state == "open", gates.c.due_at.is_not(None))
+
 
 @dataclass(frozen=True)
 class Windows:
     store: Store
 
     def open(self, **equal: object) -> list[Row]:
-        query = sa.select(gates).filter_by(state="open", **equal)
-        return self.store.rows(query.where(gates.c.due_at.is_not(None)))
+        return self.store.matching(_OPEN, gates, None, equal)
 
     def restart_lapsed(self, before: datetime) -> None:
         with self.store.write():

@@ -19,11 +19,12 @@ GATHER = timedelta(seconds=1)
 """One push makes a handful of webhooks, and one sync should answer them all."""
 GAP = timedelta(seconds=20)
 """Between the syncs that webhooks cause, however many come."""
+_SOURCES = sa.select(sources)
 
 
 def due(engine: "Engine") -> list[Due]:
     timers = Timers(engine.store).all()
-    waits = {row.provider: row.wait_until for row in engine.store.rows(sa.select(sources))}
+    waits = {row.provider: row.wait_until for row in engine.store.rows(_SOURCES)}
     found = []
     for provider in engine.declared.registry.providers:
         at = next_round(engine, timers.get(f"sync {provider}"))
