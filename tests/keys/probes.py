@@ -24,6 +24,12 @@ if PROMPT.startswith("A brief of"):
     print(json.dumps({"goal": "The goal in brief.", "kind": "fix", "risk": "low"}))
 elif "Where you left off" in PROMPT or "topic=done" in PROMPT:
     end()
+elif "topic=commit" in PROMPT:
+    sh("git -c user.name=A -c user.email=a@b.test commit --allow-empty -m 'It is still there.'")
+    end()
+elif "topic=look" in PROMPT:
+    print(sh("git log -1 --format=%s")["out"])
+    end()
 elif "topic=ask" in PROMPT:
     end("asked", resume="Half way.", question={"kind": "free", "text": "Why?"})
 """
@@ -103,6 +109,19 @@ def sessions_of_two_turns(world):
     unit = world.unit()
     turns = [world.wloop.json("ask", unit, "--topic", "done")["session"] for _ in range(2)]
     return f"{len(set(turns))} in all"
+
+
+def intakes_of_a_turn(world):
+    world.say("ask", unit := world.unit(), "--topic", "done")
+    return json.dumps([it for it in world.wloop.json("intake", "list") if unit in it["unit"]])
+
+
+def work_left_by_a_turn(world):
+    """What the next turn finds of a commit that the last one made."""
+    world.latest = pull = world.repo.open_pull(CHANGE, author="reviewer")
+    world.say("ask", pull.url, "--topic", "commit")
+    world.say("ask", pull.url, "--topic", "look")
+    return json.dumps(world.wloop.json("turn", "show", pull.url)["transcript"])
 
 
 def second_request(world):

@@ -88,7 +88,7 @@ CASES = {
     "builds": Case("brief", probes.briefed, "The first prompt.", BUILDER | {"builds": "items"}),
     "prompt": Case("second.md", probes.briefed, "The second prompt.", BUILDER),
     "schema": Case("fields.json", probes.briefed, "stratum", BUILDER),
-    "workspace": Case("given", HELP, "--workspace"),
+    "workspace": Case("author", probes.work_left_by_a_turn, "It is still there.", PULL),
     "workspace.repo": Case(
         "acme/api", command(), "Fetching acme/api", {"workspace": {"repo": "acme/none"}}
     ),
@@ -109,7 +109,7 @@ CASES = {
         "| Please mend it",
         {"target.missing": "capture"},
     ),
-    "intake": Case(True, HELP, "--no-wait"),
+    "intake": Case(True, probes.intakes_of_a_turn, '"state": "started"'),
     "owner_only": Case(True, PROMPT, "is not yours", PULL),
     "join.differs_on": Case(
         [],
@@ -117,7 +117,7 @@ CASES = {
         "Joining turn",
         {"inputs.topic.persist": True, "join.differs_on": ["topic"]},
     ),
-    "answerable": Case(False, PROMPT, "asked needs answerable = true"),
+    "answerable": Case(True, command("--topic", "ask"), '"state": "asked"', {"answerable": False}),
     "reports": Case(True, recording(), "| An earlier finding.", {"reports": False}),
     "inputs.NAME.type": Case("bool", prompt("--topic"), "topic=True"),
     "inputs.NAME.flag": Case("--about", prompt("--about", "caps"), "topic=caps"),

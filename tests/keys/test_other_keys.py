@@ -1,85 +1,22 @@
-"""Each key of every file is read by the product, or is warned of as doing nothing."""
+"""Each key of every other file has a test that proves it, and what has no use is warned of."""
 
-import ast
 import re
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import get_args
 
-import pytest
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel
 
-from wloop.profile.actions import TEMPLATED, Wording
-from wloop.profile.automations.manifest import KINDS as TRIGGERS
+from tests.keys.proofs import PROOFS, UNPROVEN, proofs
+from wloop.profile.actions import Wording
 from wloop.profile.judgment.blocks import FrontMatter
 from wloop.profile.judgment.labels import LabelsFile
 from wloop.profile.schema import KINDS
-from wloop.profile.workflows.facts import SETTINGS
 from wloop.profile.workflows.manifest import WorkflowSettings
 from wloop.profile.workflows.unit_steps import usable_steps
 from wloop.services.declared import Declared
 
 ROOT = Path(__file__).parents[2]
-WORDS = ["text", "intents.*.label", "intents.*.summary", "intents.*.note", "intents.*.confirm"]
-HELD_AS = {
-    "RecordKind": ["kind"],
-    "BriefTable": ["settings"],
-    "FieldTable": ["field"],
-    "FrontMatter": ["front"],
-    "PlacementTable": ["each"],
-    "ProjectTable": ["project"],
-    "ReleaseGateTable": ["gate"],
-    "Settings": ["settings"],
-    "WorkflowFile": ["manifest"],
-}
-"""The names under which code that does not import a model has one."""
-BY_NAME = {
-    "config": ["cleanup", *SETTINGS],
-    "automation": [f"trigger.{it}" for it in TRIGGERS],
-    "gates": ["effects", "drafts", "gates.*.card_says", *(f"gates.*.{it}" for it in WORDS)],
-}
-"""The keys that are looked up from a list of the product's."""
-
-
-@cache
-def modules():
-    """For each module of the product: its words, and what it reads each attribute of."""
-    found = []
-    for path in [*ROOT.glob("wloop/**/*.py"), *ROOT.glob("plugins/*/wloop_*/**/*.py")]:
-        if {"standin", "demo", "migrations", "tui"}.isdisjoint(path.relative_to(ROOT).parts):
-            text, reads = path.read_text(), defaultdict(set)
-            for node in ast.walk(ast.parse(text)):
-                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-                    owner = getattr(node.value, "attr", None) or getattr(node.value, "id", "")
-                    reads[node.attr].add(owner.lstrip("_"))
-            found.append((set(re.findall(r"\w+", text)), reads))
-    return found
-
-
-def keys_of(model, path=(), table=""):
-    """Each key's dotted name, with its field, its model and the field that holds that."""
-    for name, field in model.model_fields.items():
-        here = (*path, field.alias or name)
-        yield ".".join(here), name, model, table
-        for inner, named in tables_in(field.annotation):
-            yield from keys_of(inner, (*here, *["*"] * named), name)
-
-
-def tables_in(hint, named=False):
-    if isinstance(hint, type) and not get_args(hint) and issubclass(hint, BaseModel):
-        yield hint, named
-    for each in get_args(hint):
-        yield from tables_in(each, named or getattr(hint, "__origin__", None) is dict)
-
-
-def is_read(name, model, table):
-    """Many things have a `label`, so the reader must name the key's model or its table."""
-    classes = {it.__name__ for it in model.__mro__ if name in getattr(it, "model_fields", ())}
-    holders = {table, *HELD_AS.get(model.__name__, ())} - {""}
-    return any(
-        name in reads and (classes & words or holders & reads[name]) for words, reads in modules()
-    )
 
 
 @cache
@@ -95,32 +32,38 @@ def files():
     }
 
 
-def unread(kind, model):
-    return [
-        key
-        for key, name, table, holder in keys_of(model)
-        # Its tables are the built-in actions, which are found by name.
-        if not table.__name__.endswith(("ActionsFile", "Actions"))
-        and not (table is Wording and name in TEMPLATED)
-        and key not in BY_NAME.get(kind, ())
-        and not is_read(name, table, holder)
-    ]
+def keys_of(model, path=()):
+    """The dotted name of each key that is no table. The built-in actions all have the same."""
+    for name, field in model.model_fields.items():
+        tables = list(tables_in(field.annotation))
+        here = (*path, field.alias or name)
+        if not tables:
+            yield ".".join(here)
+        for inner, named in tables:
+            is_action = inner is Wording or inner.__name__.endswith("Actions")
+            yield from keys_of(inner, ("*",) if is_action else (*here, *["*"] * named))
 
 
-def test_each_key_is_read_or_warned_of():
-    found = {kind: unread(kind, model) for kind, model in files().items()}
+def tables_in(hint, named=False):
+    if isinstance(hint, type) and not get_args(hint) and issubclass(hint, BaseModel):
+        yield hint, named
+    for each in get_args(hint):
+        yield from tables_in(each, named or getattr(hint, "__origin__", None) is dict)
 
-    assert {kind: keys for kind, keys in found.items() if keys} == {}
+
+def test_each_key_has_one_proof():
+    keys = {(kind, key) for kind, model in files().items() for key in keys_of(model)}
+
+    assert sorted([*(it[1:] for it in proofs()), *UNPROVEN]) == sorted(keys)
 
 
-@pytest.mark.parametrize("name", ["colour", "receipt"])
-def test_a_key_that_nothing_reads_is_found(name):
-    """Other things have a `receipt`."""
-    for kind in ("workflow", "automation", "persona", "loop", "config", "gates", "labels"):
-        model = files()[kind]
-        grown = create_model(model.__name__, __base__=model, **{name: (str, "")})
+def test_each_proof_is_a_test():
+    def exists(test):
+        file, name, case = re.fullmatch(r"(.*)::(\w+)(?:\[(.*)\])?", test).groups("")
+        text = (ROOT / file).read_text() if (ROOT / file).exists() else ""
+        return f"def {name}(" in text and (not case or f'"{case}"' in text)
 
-        assert unread(kind, grown) == [name]
+    assert [test for test in PROOFS if not exists(test)] == []
 
 
 IDLE = {

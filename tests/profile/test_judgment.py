@@ -175,6 +175,10 @@ def test_labels_merge_per_key(load):
     labels = [part["Label"] for part in judgment.guide("review", dimensions)["Parts"]]
     assert labels == ["When labelled a", "On r/1", "Surface: ui", "lang is go"]
 
+    judgment = load({"labels.toml": "other = 'At {value}'\nvalues.'label=a' = 'An A'"})
+    labels = [part["Label"] for part in judgment.guide("review", dimensions)["Parts"]]
+    assert labels == ["An A", "When the base branch is r/1", "At ui", "Tagged lang: go"]
+
 
 @pytest.mark.parametrize(
     ("text", "problem"),

@@ -71,6 +71,17 @@ def test_what_comes_to_the_board(wloop, slack, sync, me, dana, eng):
     assert "you are in no channel typo" in synced.error
 
 
+def test_how_far_back_it_looks_and_when_a_thread_has_ended(wloop, sync, me, dana, eng):
+    wloop.configure({"plugins.slack.look_back": "5d", "plugins.slack.ended_after": "6d"})
+    old = eng.say(dana, f"<@{me.id}> long ago", at=ago(days=4))
+
+    sync()
+    assert board(wloop) == {old.key: "asked"}
+    old.reply(me, "Done.", at=ago(days=3, hours=23))
+    sync(days=2, hours=12)
+    assert board(wloop) == {}
+
+
 def test_the_poll_finds_what_no_event_and_no_search_tells(wloop, slack, sync, me, dana, eng):
     old, dm = eng.say(dana, "Old", at=ago(days=90)), slack.add_dm(me, dana)
     old.reply(me, "My answer", at=ago(days=89))
