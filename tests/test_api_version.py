@@ -1,5 +1,6 @@
 """A plugin and wloop agree on the version of the API, or say which of them is behind."""
 
+from tests.manual.comparing import shown_in
 from tests.support.installing import NOTES
 from wloop import registry
 
@@ -17,7 +18,7 @@ def test_each_plugin_is_listed_with_its_version_or_with_what_to_upgrade(wloop, i
     found = {it["id"]: (it["api_version"], it["problem"]) for it in wloop.json("plugin", "list")}
 
     assert found["notes"] == found["github"] == (1, None)
-    newer = "it is written for plugin API 2, and this wloop has 1; upgrade wloop"
+    newer = shown_in("plugin-kit.md", "it is written for plugin API 2").strip()
     assert found["newer"] == (2, newer)
     assert "wloop_gadgets" in found["same"][1]
     assert found["text"] == (None, "wloop_api_version returned a str, not a whole number")

@@ -7,6 +7,7 @@ import runpy
 import pytest
 
 from tests.manual.blocks import FENCED, PAGES, ROOT, blocks_of
+from tests.manual.comparing import assert_printed
 from tests.manual.reader import Reader
 from tests.manual.world import World
 from wloop.services.declared import Declared
@@ -38,6 +39,7 @@ def test_every_example_works(wloop, page, request):
         ("<!-- not run: it stays -->\n```sh\nwloop serve --prot 1\n```", "No such option"),
         ("```toml\n[turns]\nmax_used = 2\n```", "max_used"),
         ("<!-- file: profile/gates.toml -->\n```toml\ndrafts.a = 1\n```", "does nothing"),
+        ("```text\nNothing needs you.\n```", "nothing in tests/manual/outputs.py prints"),
         ("```python\nassert 1 > 2, 'it ran'\n```", "it ran"),
     ],
 )
@@ -46,6 +48,15 @@ def test_a_wrong_example_fails(wloop, text, said):
         world.project = wloop.user
         with pytest.raises(AssertionError, match=said):
             Reader(world).follow(blocks_of(ROOT / "README.md", text))
+
+
+@pytest.mark.parametrize("shown", ["Turn 3e16100f760a failed", "Turn", "cost\nTurn … done"])
+def test_output_that_was_not_printed_fails(shown):
+    printed = "Turn 975a8c0fb43f done\ncost\n"
+    assert_printed("Turn 3e16100f760a done\nc…", printed)
+
+    with pytest.raises(AssertionError, match="was not printed"):
+        assert_printed(shown, printed)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +76,17 @@ def test_the_shell_agent_runs_the_example_intent(wloop, pull):
 
     assert "looking only for SQL injection" in wloop.json("turn", "show")["instructions"]
     assert (turn["summary"], len(turn["drafts"])) == ("One rounding error.", 1)
+
+
+def test_the_places_of_judgment_blocks_load(wloop):
+    paths = [line.split()[0] for line in block("judgment.md", "text").splitlines()]
+    for path in paths:
+        wloop.write(f"profile/{path}", "Look closely.")
+
+    assert wloop.json("profile", "check") == []
+    for repo, read in {"acme/api": [0, 5, 1, 2], "other/api": [0, 5]}.items():
+        (shown,) = wloop.json("profile", "show", repo, "--intent", "review")
+        assert shown["sources"] == [paths[index] for index in read]
 
 
 def anchors(page):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual.comparing import assert_printed, shown_in
 from wloop.services.conformance.isolation import isolated, only_loopback
 
 WALL = (Path(__file__).parent / "support/wall_plugin.py").read_text()
@@ -94,6 +95,18 @@ def test_the_bundled_plugins_pass(wloop, name):
     if name == "github":
         assert names(findings, "ok").count("lost answer") == 4
         assert [it["subject"] for it in findings if it["state"] != "ok"] == ["github.push"]
+
+
+def test_the_findings_print_as_the_manual_shows_them(wloop, install):
+    star = 'api.Delivery(name="star", doc="A star.", payload=Scrawl)'
+    plugin = WALL.replace("  write(post)", f"  {RETRIES}write(post)")
+    install("walls", plugin.replace('text_field="text")', f'text_field="text"), {star}'))
+    (wloop.home / "site/walls").mkdir()
+
+    printed = wloop.run("plugin", "check", "walls", code=1).out
+
+    renamed = printed.replace(" wall", " notes").replace(".scrawl", ".reply")
+    assert_printed(shown_in("plugin-kit.md", "ok "), renamed)
 
 
 def test_a_right_plugin_passes_and_sees_nothing_of_the_person(wloop, check):

@@ -1,11 +1,13 @@
 """The whole conversation, on a real terminal."""
 
 import io
+import re
 import subprocess
 import sys
 
 import pexpect
 
+from tests.manual.comparing import assert_printed, shown_in
 from tests.support.intents import ASKS_THEN_ENDS, CHOICE, write_ask
 from tests.support.pulls import REVIEW
 
@@ -81,7 +83,9 @@ def test_the_demo_asks_and_sends_nothing_unapproved(wloop):
     child = terminal(wloop, "demo")
 
     assert converse(child, ("(a)pprove and send", "d"), ("Why?", "")) == 0
-    assert "received 0 writes" in child.logfile_read.getvalue()
+    screen = re.sub(r"\x1b\[[\d;]*m", "", child.logfile_read.getvalue())
+    assert "received 0 writes" in screen
+    assert_printed(shown_in("reviewing.md", "[1] "), screen)
 
 
 def test_a_question_is_answered_on_the_spot(wloop, pull):

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.manual.comparing import assert_printed, shown_in
 from tests.support.addressing import address, reviewed, script
 from tests.support.panes import ASKED, QUESTION
 from tests.support.spaces import git
@@ -246,8 +247,10 @@ def test_a_retry_of_an_unknown_push_is_due_at_once_on_the_machine_that_has_it(pa
         a.run("outbox", "approve", push, "--yes", code=1)
         assert (a.state(push), a.due()) == ("unknown", [])
     with b:
-        b.run("outbox", "retry", push, code=0)
+        said = b.run("outbox", "retry", push, code=0).out
         assert b.due() == [("unsent", a.id)]
+        shown = shown_in("teams.md", "The push").replace("#7", f"#{pull.number}")
+        assert_printed(shown.replace("build-2", "…"), said)
     with a:
         a.work()
         assert a.state(push) == "sent"

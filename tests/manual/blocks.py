@@ -13,7 +13,7 @@ FENCED = re.compile(
     re.S | re.M,
 )
 BY_LANGUAGE = {"sh": "shell", "python": "python", "sql": "sql", "toml": "config", "text": "output"}
-MARKS = {"file", "part of", "not run", "tested by", "output", "record", "action"}
+MARKS = {"file", "part of", "not run", "tested by", "output", "drawing", "record", "action"}
 BY_HAND = ("performance.md", "faults.md")
 """Their commands are benchmarks and campaigns, which take minutes."""
 
@@ -47,7 +47,7 @@ def blocks_of(page, text=None):
 
 def _kind(page, found):
     if found["mark"]:
-        explained = found["about"] or found["mark"] in ("output", "record", "action")
+        explained = found["about"] or found["mark"] in ("output", "drawing", "record", "action")
         return found["mark"] if found["mark"] in MARKS and explained else ""
     if found["source"] and not found["source"].partition("#")[0].endswith(".md"):
         return "excerpt"

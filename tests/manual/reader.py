@@ -12,6 +12,8 @@ import yaml
 
 from tests.manual import shell
 from tests.manual.blocks import ROOT
+from tests.manual.comparing import assert_printed
+from tests.manual.outputs import PRINTERS
 from wloop.profile.home import Home
 from wloop.services import checkup
 from wloop.services.declared import Declared
@@ -54,7 +56,13 @@ class Reader:
         self._check_files()
 
     def output(self, block):
-        assert not re.match(r"\$ |wloop ", block.text), f"{block} is a command, and no output"
+        printers = PRINTERS.get(block.page.name, [])[self.world.counts["output"] :]
+        assert printers, f"{block} is output that nothing in tests/manual/outputs.py prints"
+        self._furnish(block)
+        assert_printed(block.text, printers[0](self.world))
+
+    def drawing(self, block):
+        assert not re.match(r"\$ |wloop ", block.text), f"{block} is a command, and no drawing"
 
     def shell(self, block):
         self._furnish(block)

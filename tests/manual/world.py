@@ -4,8 +4,10 @@ import json
 import re
 from collections import Counter
 from contextlib import ExitStack
+from unittest import mock
 
 from tests.support.daemon import Daemon
+from tests.support.keyrings import Memory
 from tests.support.pulls import BASE, CHANGE, REVIEW
 from tests.support.serving import Served
 from tests.support.spaces import git
@@ -40,7 +42,7 @@ class World(ExitStack):
         wloop.env["GH_TOKEN"] = github.add_user("me")
         github.add_user("dana")
         self.repo = github.add_repo("acme/api", BASE, private=False)
-        pull = self.repo.open_pull(CHANGE, number=7, author="me")
+        pull = self.repo.open_pull(CHANGE, number=7, author="me", title="Retry failed uploads")
         pull.request_review("dana")
         self.place(r"https://github.com/(acme/api|OWNER/REPO)/pull/7", pull.url)
         self.project = wloop.user / "api"
@@ -79,7 +81,7 @@ class World(ExitStack):
 
 
 def _served(world):
-    served = world.enter_context(Served(world.wloop))
+    world.served = served = world.enter_context(Served(world.wloop))
     world.wloop.configure({"public_url": served.url})
     world.server = served.url
     world.place("http://127.0.0.1:47800", served.url)
@@ -93,11 +95,24 @@ def _watches(world):
 def _slack(world):
     slack = world.enter_context(Slack())
     me, dana = slack.add_user("pat"), slack.add_user("dana")
-    ask = slack.add_channel("eng", me, dana).say(dana, f"<@{me.id}> does Friday work?")
+    eng = slack.add_channel("eng", me, dana)
+    ask, world.slack = eng.say(dana, f"<@{me.id}> does Friday work?"), (me, dana, eng)
     world.wloop.configure({"plugins.slack.api_url": slack.api_url})
     world.wloop.env["SLACK_TOKEN"] = me.token
     world.place(r"https://acme.slack.com/\S+", ask.url)
     return ask.url
+
+
+def _login(world):
+    """The token is piped in, where the reader would type it or have `pass` print it."""
+    _slack(world)
+    world.enter_context(mock.patch("keyring.core._keyring_backend", Memory()))
+    token = world.wloop.env.pop("SLACK_TOKEN")
+    world.texts[r"(pass show \S+ \| )?wloop slack login"] = f"echo {token} | wloop slack login"
+
+
+def _menu_bar(world):
+    world.texts["exec /path/to/wloop"] = "wloop"
 
 
 def _items(world):
@@ -132,12 +147,14 @@ def _database(world):
 
 
 STAGES = {
+    "actions.md": _menu_bar,
     "api.md": _served,
     "items.md": _items,
     "operations.md": _database,
     "own-agent.md": _own_agent,
     "release-gates.md": _daemon,
     "slack.md": _slack,
+    "slack-setup.md": _login,
     "watches.md": _watches,
     "webhooks.md": _served,
     "workflows.md": _planned,

@@ -5,29 +5,11 @@ import sys
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from keyring.backend import KeyringBackend
 from keyring.backends import fail, null
 
+from tests.support.keyrings import Memory
 from wloop_plugin_slack import commands
 from wloop_plugin_slack.connection import Slack
-
-
-class Memory(KeyringBackend):
-    """It has no priority, so keyring never chooses it by itself."""
-
-    def __init__(self):
-        self.kept, self.locked = {}, False
-
-    def get_password(self, service, username):
-        if self.locked:
-            raise RuntimeError(f"cannot open {self.kept}")
-        return self.kept.get((service, username))
-
-    def set_password(self, service, username, password):
-        self.kept[service, username] = password
-
-    def delete_password(self, service, username):
-        del self.kept[service, username]
 
 
 @pytest.fixture(autouse=True)
