@@ -85,7 +85,7 @@ def test_the_demo_asks_and_sends_nothing_unapproved(wloop):
     assert converse(child, ("(a)pprove and send", "d"), ("Why?", "")) == 0
     screen = re.sub(r"\x1b\[[\d;]*m", "", child.logfile_read.getvalue())
     assert "received 0 writes" in screen
-    assert_printed(shown_in("reviewing.md", "[1] "), screen)
+    assert_printed(shown_in("reviewing.md", "[1] "), screen.replace("[later] d", "[later]"))
 
 
 def test_a_question_is_answered_on_the_spot(wloop, pull):
