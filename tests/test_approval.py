@@ -49,7 +49,7 @@ def run_with(wloop, meanwhile):
             step=lambda _: None,
             entry=lambda _, text: "REPORT" in text and meanwhile(engine),
         )
-        unit = engine.locate(intent, "acme/api#7")
+        unit = engine.find.unit_for(intent, "acme/api#7")
         engine.runner.run(Request(intent=intent, unit=unit, origin="test", inputs={}), progress)
         (draft,) = engine.drafts.find()
         return draft

@@ -32,7 +32,7 @@ def intent(wloop):
 
 def catalog(wloop):
     with wloop.engine() as engine:
-        unit = service.find_unit(engine, UNIT)
+        unit = engine.find.unit(UNIT)
         row = service.row(engine, unit, engine.providers.read(unit))
         return service.catalog(engine.declared, row)
 
@@ -111,7 +111,7 @@ def test_a_turn_by_hand_needs_an_offer_only_if_its_intent_has_a_row(wloop, pull,
     intent("", "rowless")
 
     with wloop.engine() as engine:
-        unit = service.find_unit(engine, UNIT)
+        unit = engine.find.unit(UNIT)
         intents, reading = engine.declared.profile.intents, engine.providers.read(unit)
         service.require_offered(engine, intents["rowless"], unit, reading)
         with pytest.raises(Refused, match=r"only when pr\.mine"):

@@ -12,7 +12,7 @@ from tests.support.serving import Served
 from tests.support.spaces import repository
 from wloop.api import Refused
 from wloop.desk import outbox, questions, turns
-from wloop.services import agenda, requests
+from wloop.services import agenda, background, requests
 from wloop.store.clock import SkippingClock
 
 ME = "person:tester"
@@ -33,7 +33,7 @@ time.sleep(100)
 def detached(monkeypatch):
     """The commands that would have been started in the background."""
     commands = []
-    monkeypatch.setattr(requests, "detach", lambda *words: commands.append(words))
+    monkeypatch.setattr(background, "detach", lambda *words: commands.append(words))
     return commands
 
 

@@ -9,7 +9,7 @@ from tests.support.pulls import CHANGE
 from tests.support.spaces import repository
 from wloop.api import Refused
 from wloop.desk import acting, board, questions
-from wloop.services import requests
+from wloop.services import background, requests
 from wloop.turns.job import Silence
 
 UNIT, ME = "github:acme/api#7", "person:tester"
@@ -34,8 +34,8 @@ def write_intent(wloop, keys, name="ask"):
 def detached(monkeypatch):
     """The commands that would have gone on in the background, for the test to run."""
     commands = []
-    monkeypatch.setattr(requests, "detach", lambda *words: commands.append(words))
-    monkeypatch.setattr(requests, "run_in_background", lambda *_: None)
+    monkeypatch.setattr(background, "detach", lambda *words: commands.append(words))
+    monkeypatch.setattr(background, "run_intakes", lambda *_: None)
     return commands
 
 
@@ -190,7 +190,7 @@ def test_a_round_is_guided_and_run_or_skipped(wloop, flows, repo, pull, detached
     with wloop.engine() as engine:
         assert refusal(engine, "run_now") == "run_now.why"
         assert acting.act(engine, UNIT, "run.open", {}, ME).run == command[-1]
-        assert acting.act(engine, UNIT, "run.transcript", {}, ME).turn == engine.find_turn(UNIT).id
+        assert acting.act(engine, UNIT, "run.transcript", {}, ME).turn == engine.find.turn(UNIT).id
 
 
 def test_a_plan_without_a_turn_is_applied(wloop, flows, pull, detached):

@@ -49,7 +49,7 @@ def test_a_run_at_a_gate_is_guided(wloop, flows, repo):
         acting.act(engine, UNIT, "plan_apply", {}, ME)
         flows.work()
         entered = acting.act(engine, UNIT, "run.enter", {}, ME)
-        assert entered.command == f"wloop open {engine.find_turn(UNIT).id}"
+        assert entered.command == f"wloop open {engine.find.turn(UNIT).id}"
 
     assert "guidance=Mind the locks." in wloop.seen()["prompt"]
 

@@ -179,7 +179,7 @@ def automated(world):
     unit = world.unit()
     with world.wloop.engine() as engine:
         intent = engine.declared.turn_intent("ask")
-        found = engine.locate(intent, unit)
+        found = engine.find.unit_for(intent, unit)
         request = Request(intent=intent, unit=found, origin="workflow:any", inputs={})
         return engine.runner.run(request, Silence()).instructions
 

@@ -18,7 +18,7 @@ from wloop.outbox.draft import APPROVED, OPEN, Draft
 from wloop.outbox.wording import expect_sent
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
-from wloop.services import gate_words, requests
+from wloop.services import background, gate_words, requests
 from wloop.services.actors import person
 from wloop.services.approval import problems_behind
 from wloop.services.declared import Declared
@@ -154,7 +154,7 @@ def _queue(engine: Engine, request: Request, *, no_brief: bool, as_json: bool) -
     request.check_lengths()
     engine.declared.config.agent(request.agent)
     intake = engine.intakes.accept(request, skip_brief=no_brief, queue=True)
-    requests.run_in_background(engine, intake)
+    background.run_intakes(engine, intake)
     for pause in engine.pauses.current():
         tell(f"Note: {pause}. What that holds back starts with `wloop resume{pause.arguments}`.")
     if as_json:

@@ -15,8 +15,8 @@ from wloop.desk.views import actions_of, held_rows
 from wloop.jobs.calls import call
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue
+from wloop.services import background, controls, requests
 from wloop.services import catalog as service
-from wloop.services import controls, requests
 from wloop.services.engine import Engine
 from wloop.turns.pauses import EVERYTHING, scopes_of
 
@@ -127,7 +127,7 @@ def _start(
         if any(it.intent == intent.name for it in (*doings.intakes, *running)):
             raise Refused("busy", f"{intent.name} is already under way on {row.unit.key}")
         intake = engine.intakes.accept(replace(request, origin=actor), skip_brief=False, queue=True)
-    requests.run_in_background(engine, intake)
+    background.run_intakes(engine, intake)
     held = engine.pauses.over(*scopes_of(row.unit, row.reading))
     when = f"is queued, since {held}" if held else "is starting"
     return Outcome(message=f"{manifest.label} {when}.")

@@ -6,7 +6,7 @@ from wloop.desk import outbox, questions, workflows
 from wloop.desk.shapes import Outcome
 from wloop.profile.workflows.steps import TurnStart
 from wloop.runs.decisions import dismiss_run, guide_run
-from wloop.services import controls, daemon, requests, tracking
+from wloop.services import background, controls, daemon, tracking
 from wloop.services.engine import Engine
 from wloop.turns.answers import MAX_ANSWER
 from wloop.turns.pauses import scopes_of
@@ -49,7 +49,7 @@ def _on_planned(engine: Engine, action: Action, text: str, actor: str) -> Outcom
         case "run_now" | "plan_apply":
             workflows.apply(engine, target, action.digest, actor)
             if not daemon.alive(engine.store):
-                requests.detach("plan", "work", target)
+                background.detach("plan", "work", target)
             return Outcome(message=f"{engine.runs.get(target).name} may run now.")
         case "skip" | "plan_dismiss":
             item = dismiss_run(engine.runs, target, actor, text)
@@ -87,10 +87,10 @@ def _on_unit(engine: Engine, row: Row, action_id: str, text: str, actor: str) ->
         case "brief_refresh":
             engine.pauses.check(*scopes_of(unit, row.reading))
             engine.runner.planner.briefs.builder_of(unit)
-            requests.detach("brief", "refresh", str(unit))
+            background.detach("brief", "refresh", str(unit))
             return "A new brief is being written."
         case "remove" | "remove_force":
-            return requests.command_says(
+            return background.command_says(
                 "remove", *["--force"] * (action_id != "remove"), str(unit)
             )
     tracking.change(engine, unit, TRACKING[action_id], actor)

@@ -5,7 +5,7 @@ from wloop.automations.fires import Fire, Fires
 from wloop.automations.wording import hold_of, terms_of, title_of
 from wloop.desk.shapes import Outcome
 from wloop.desk.shapes.outbox import HeldFire, Waiting
-from wloop.services import daemon, requests
+from wloop.services import background, daemon
 from wloop.services.engine import Engine
 from wloop.store import schema
 
@@ -82,7 +82,7 @@ def approve(engine: Engine, fire_id: str, digest: str, actor: str) -> Outcome:
     if kept := kept or _behind_others(engine, fire):
         message = f"{said} {kept} No daemon is running to start it then; run: wloop serve"
         return Outcome(message=message, command="wloop serve")
-    requests.detach("outbox", "attend", fire.id)
+    background.detach("outbox", "attend", fire.id)
     return Outcome(message=f"{said} It runs in the background.")
 
 

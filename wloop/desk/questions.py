@@ -11,7 +11,7 @@ from wloop.desk.labels import label_of
 from wloop.desk.shapes import Outcome
 from wloop.desk.shapes.outbox import Option, QuestionView, Waiting
 from wloop.lang.digests import digest as digest_of
-from wloop.services import daemon, gate_words, placement, requests
+from wloop.services import background, daemon, gate_words, placement, requests
 from wloop.services.engine import Engine
 from wloop.store.schema import gates, turns, units
 from wloop.turns.history import Turn
@@ -167,7 +167,7 @@ def _set_off(engine: Engine, turn: Turn, intake: Intake, done: str) -> Outcome:
     if (machine := placement.to_resume(engine, turn)) not in ("", engine.machine):
         there = engine.whereabouts.describe(machine)
         return Outcome(message=f"{done} The agent is resumed on {there}.", turn=turn.id)
-    requests.run_in_background(engine, intake)
+    background.run_intakes(engine, intake)
     if pause := engine.pauses.over(f"unit:{turn.unit}", f"agent:{turn.agent}"):
         return Outcome(message=f"{done} The agent goes on after the pause: {pause}.", turn=turn.id)
     return Outcome(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from wloop.api import Reading, Refused, Unit
+from wloop.api import Reading, Unit
 from wloop.board.actions import Catalog
 from wloop.board.catalog import Board
 from wloop.board.doings import doings_at
@@ -78,10 +78,3 @@ def require_offered(engine: "Engine", intent: Intent, unit: Unit, reading: Readi
     """Refuse a turn as its row would. One that no row offers to the CLI can always be run."""
     if intent.has_row and intent.manifest.action and "cli" in intent.manifest.action.surfaces:
         catalog(engine.declared, row(engine, unit, reading)).request(intent.name)
-
-
-def find_unit(engine: "Engine", text: str) -> Unit:
-    """The unit that a key or an address names, whichever provider's it is."""
-    if note := engine.declared.missing_provider:
-        raise Refused("no_provider", note)
-    return engine.providers.find(text)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wloop.api import Refused
+from wloop.services import background
 from wloop.turns.pauses import EVERYTHING, repo_scope
 
 if TYPE_CHECKING:
@@ -34,13 +35,11 @@ def resume(engine: "Engine", scope: str, actor: str) -> tuple[list[str], list["I
 
     With no scope, it lifts the pause of everything, and those that would end by themselves.
     """
-    from wloop.services.requests import run_in_background
-
     timed = [each.scope for each in engine.pauses.current() if each.until]
     scopes = [scope] if scope else [EVERYTHING, *timed]
     lifted = [each for each in scopes if engine.pauses.lift(each, actor)]
     if queued := engine.intakes.requeue():
-        run_in_background(engine)
+        background.run_intakes(engine)
     return lifted, queued
 
 

@@ -1,7 +1,7 @@
 """The store, and everything that works on it."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from functools import cache, cached_property
@@ -18,13 +18,12 @@ from wloop.jobs.claims import LEASE, Claims
 from wloop.jobs.providers import Providers
 from wloop.jobs.team import Team
 from wloop.outbox.decisions import Outbox
-from wloop.outbox.draft import LISTED, Draft
 from wloop.outbox.drafts import Drafts
-from wloop.profile.intent import Intent
 from wloop.runs.rows import Runs
 from wloop.services import gate_rules
 from wloop.services.approval import Rulebook
 from wloop.services.declared import Declared
+from wloop.services.finding import Finder
 from wloop.services.host import PluginHost
 from wloop.services.own.life import OwnTurns
 from wloop.store.clock import Clock
@@ -35,7 +34,7 @@ from wloop.turns.briefs import Briefs
 from wloop.turns.builder import Builder
 from wloop.turns.crews import Crews
 from wloop.turns.execution import Executor
-from wloop.turns.history import Turn, Turns
+from wloop.turns.history import Turns
 from wloop.turns.intake import Intakes
 from wloop.turns.pauses import Pauses
 from wloop.turns.placing import Placer
@@ -96,6 +95,7 @@ class Engine:
             )
             self.providers.on_read = self._on_read
             self.rulebook = Rulebook(self)
+            self.find = Finder(self)
             self.runs = Runs(self.store)
             self.intakes = Intakes(self.store, self.claims)
             self.settle()
@@ -200,38 +200,6 @@ class Engine:
 
     def _sweep(self, provider: str, units: Sequence[Unit]) -> AbstractContextManager[See]:
         return self.flows.sweeper.syncing(provider, units)
-
-    def locate(self, intent: Intent, text: str) -> Unit:
-        """The unit that a person means, among those of the providers that an intent serves."""
-        return self.providers.find(text, [provider.id for provider in intent.providers])
-
-    def find_turn(self, text: str) -> Turn:
-        """The turn with this id, or the latest on this unit, or with no text the latest of all."""
-        for where in [{"unit": unit} for unit in self.unit_ids(text)] if text else [{}]:
-            for turn in self.turns.latest(50, **where):
-                if not turn.builds:
-                    return turn
-        return self.turns.get(text)
-
-    def find_draft(self, text: str) -> Draft:
-        """The draft with this id, or the one that is open on this unit or from this turn."""
-        try:
-            return self.drafts.get(text)
-        except Refused:
-            found = self.drafts.find(LISTED, turn=text)
-            found += [
-                each for unit in self.unit_ids(text) for each in self.drafts.find(LISTED, unit=unit)
-            ]
-            if not found:
-                raise
-        found = [draft for draft in found if draft.state != "dry_run"] or found
-        if len(found) > 1:
-            raise Refused("ambiguous", f"{text} has the drafts {', '.join(d.id for d in found)}")
-        return found[0]
-
-    def unit_ids(self, text: str) -> Iterator[str]:
-        found, _ = self.providers.search(self.declared.registry.providers, text)
-        return map(str, found)
 
     def events(self, limit: int, kind: str | None) -> list[Row]:
         """The latest events, oldest first."""

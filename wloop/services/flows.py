@@ -122,7 +122,7 @@ class Flows:
         stored = engine.runs.find(id_starts(table, text), limit=2)
         found: list[Found] = [(self.item(run.id), None) for run in stored if run.unit]
         if not found:
-            units = set(engine.unit_ids(text))
+            units = set(engine.find.unit_ids(text))
             found = [
                 (item, match)
                 for item, match in self.plan()

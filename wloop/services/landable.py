@@ -39,7 +39,7 @@ def find_work(engine: Engine, text: str) -> Work:
             raise Refused("ambiguous", f"both a run and a turn start with {text}")
         return _of_step(engine, *step)
     try:
-        turn = engine.find_turn(text)
+        turn = engine.find.turn(text)
     except Refused as error:
         if error.code != "not_found":
             raise

@@ -1,7 +1,6 @@
 """Makes requests of what a person types, and of turns and intakes that were stored."""
 
 import re
-import subprocess
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,11 +10,9 @@ from wloop.api import Refused, Unit
 from wloop.jobs.links import unit_named
 from wloop.profile.intent import Intent
 from wloop.profile.manifest import InputValue, WorkspaceTable
-from wloop.runs.addresses import command, described
-from wloop.services import daemon, tracking
+from wloop.services import tracking
 from wloop.services.actors import person
 from wloop.services.catalog import require_offered
-from wloop.services.own.callers import PROGRAM
 from wloop.turns.history import Turn
 from wloop.turns.intake import Intake
 from wloop.turns.job import Progress
@@ -58,7 +55,7 @@ def by_hand(
         workspace=workspace,
     )
     try:
-        request = replace(request, unit=engine.locate(intent, target))
+        request = replace(request, unit=engine.find.unit_for(intent, target))
     except Refused as error:
         if not intent.manifest.target.missing or error.code != "bad_unit":
             raise
@@ -111,36 +108,6 @@ def resuming(engine: "Engine", turn: Turn, guidance: str = "", agent: str = "") 
     )
 
 
-def waiting_turn(engine: "Engine", text: str) -> Turn:
-    """The turn with this id, or the one that waits on this unit, or with no text anywhere."""
-    newest: dict[object, Turn] = {}
-    for unit in engine.unit_ids(text) if text else engine.answers.units_that_may_wait():
-        for turn in engine.turns.latest(None, unit=unit):
-            if not turn.builds and (turn.runner != "terminal" or turn.record):
-                newest.setdefault((turn.unit, turn.intent), turn)
-            if turn.gate or turn.state == "answered":
-                newest[turn.id] = turn
-    turns = {turn.id: turn for turn in newest.values()}.values()
-    waiting = [turn for turn in turns if engine.answers.waits(turn)]
-    waiting = [turn for turn in waiting if turn.question] or waiting
-    if len(waiting) > 1:
-        listed = ", ".join(f"{turn.id} ({turn.intent} of {turn.unit})" for turn in waiting[:5])
-        raise Refused("ambiguous", f"say which turn: {listed}")
-    if not (waiting or text):
-        raise Refused("not_waiting", "no turn waits for you")
-    try:
-        turn = waiting[0] if waiting else engine.find_turn(text)
-    except Refused as error:
-        hint = "the turn or its unit comes first, and `wloop turn list` shows them"
-        raise Refused(error.code, f"{error}; {hint}") from None
-    if turn.run and not turn.intent:
-        run = engine.runs.get(turn.run)
-        ways = f"see `{command(run, 'show')}`, or go on with `{command(run, 'resume')}`"
-        message = f"turn {turn.id} is a round of {described(run, turn.step)}, and waits for nobody"
-        raise Refused("not_waiting", f"{message}; {ways}")
-    return turn
-
-
 def run_intake(engine: "Engine", intake: Intake, progress: Progress) -> Turn:
     def request() -> Request:
         if "resumes" in intake.request:
@@ -165,37 +132,3 @@ def _resumed(engine: "Engine", stored: Mapping[str, str]) -> Request:
             break
         clock.sleep(POLL_SECONDS)
     return request
-
-
-def run_in_background(engine: "Engine", intake: Intake | None = None) -> None:
-    """Run it, or else the whole queue one after the other, in a process that outlives this one.
-
-    A daemon finds the rows by itself, and counts them against `turns.parallel`.
-    """
-    if not daemon.alive(engine.store):
-        detach("intake", "run", *([str(intake.id)] if intake else []))
-
-
-def detach(*arguments: str) -> None:
-    """Start a wloop command that outlives this process."""
-    subprocess.Popen(
-        [*PROGRAM, *arguments],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-
-
-def command_says(*arguments: str) -> str:
-    """Run a wloop command to its end. Of a plugin's, the command line is all that is promised."""
-    done = subprocess.run(
-        [*PROGRAM, *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        start_new_session=True,
-    )
-    if done.returncode:
-        raise Refused("refused", done.stderr.strip().removeprefix("wloop: "))
-    return " ".join(done.stdout.splitlines())

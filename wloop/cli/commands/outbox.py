@@ -115,7 +115,7 @@ def edit(
         if fire := fire_named(engine, draft_id):
             way = "approve it as it is, or discard it"
             raise Refused("is_fire", f"{fire.id} is a fire, which cannot be edited; {way}")
-        draft = engine.find_draft(draft_id)
+        draft = engine.find.draft(draft_id)
         if each:
             draft = deciding.one_by_one(engine, draft)
         elif drop or text is not None:
@@ -143,7 +143,7 @@ def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
 
             firing.discard(engine, fire, reason, as_json)
             return
-        before = engine.find_draft(draft_id)
+        before = engine.find.draft(draft_id)
         before.expect("held", "dry_run", *APPROVED)
         if not reason and interactive():
             reason = ask("Why? (optional)")

@@ -127,9 +127,9 @@ def any_of_group(engine: "Engine", text: str) -> "Draft":
     from wloop.outbox.draft import OPEN
 
     try:
-        return engine.find_draft(text)
+        return engine.find.draft(text)
     except Refused as error:
-        units = engine.unit_ids(text) if error.code == "ambiguous" else ()
+        units = engine.find.unit_ids(text) if error.code == "ambiguous" else ()
         found = [draft for unit in units for draft in engine.drafts.find(OPEN, unit=unit)]
         if len({draft.gate for draft in found}) != 1:
             raise

@@ -41,7 +41,6 @@ def plan(
     """Show what workflows would run, as of the last sync. It starts nothing."""
     if context.invoked_subcommand:
         return
-    from wloop.services.catalog import find_unit
 
     with open_engine() as engine:
         if not unit and (stored := _while_config_is_broken(engine)) is not None:
@@ -50,7 +49,7 @@ def plan(
         flows = engine.flows
         flows.expect_workflow(workflow)
         if unit:
-            found = find_unit(engine, unit)
+            found = engine.find.unit(unit)
             items = [each.item for each in flows.explain(found, engine.providers.read(found))]
         else:
             items = [item for item, _ in flows.plan() if item.state != "skipped" or workflow]

@@ -58,7 +58,7 @@ def try_intent(
     intent = declared.turn_intent(name)
     warn_of_problems(declared, [name])
     with Engine(declared) as engine, TerminalProgress() as progress:
-        unit = engine.locate(intent, target)
+        unit = engine.find.unit_for(intent, target)
         text = " ".join(guidance or ())
         request = Request(intent=intent, unit=unit, origin=person(), inputs=inputs, guidance=text)
         situation = engine.runner.planner.preview(request, progress)

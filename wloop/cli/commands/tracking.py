@@ -39,11 +39,10 @@ def take_over(
 
 
 def _change(target: str, what: str, as_json: bool) -> None:
-    from wloop.services.catalog import find_unit
     from wloop.services.tracking import SAID, change
 
     with open_engine() as engine:
-        unit = find_unit(engine, target)
+        unit = engine.find.unit(target)
         change(engine, unit, what, person())
         tracking = engine.inventory.tracking(unit)
     if as_json:

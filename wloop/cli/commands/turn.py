@@ -77,7 +77,7 @@ def show(
     from wloop.services.origins import work_of
 
     with open_engine() as engine:
-        turn = engine.find_turn(which)
+        turn = engine.find.turn(which)
         if follow:
             from wloop.cli.progress import TerminalProgress
             from wloop.turns import joining

@@ -83,10 +83,9 @@ def dismiss(
     as_json: AsJson = False,
 ) -> None:
     """Close a turn's question without an answer. Its drafts stay in the outbox."""
-    from wloop.services.requests import waiting_turn
 
     with open_engine() as engine:
-        turn = engine.answers.dismiss(waiting_turn(engine, which), person(), reason)
+        turn = engine.answers.dismiss(engine.find.waiting_turn(which), person(), reason)
         _report(engine, turn, f"Turn {turn.id} no longer waits for you.", as_json)
 
 
@@ -107,16 +106,15 @@ def stop(which: Which = "", as_json: AsJson = False) -> None:
 
 def _turn_and_words(engine: "Engine", first: str, rest: list[str]) -> "tuple[Turn, list[str]]":
     """The turn may be left out, in which case its place holds the first of the words."""
-    from wloop.services.requests import waiting_turn
 
     prefix = len(first) >= 3 and engine.turns.any_starts(first)
-    if not first or prefix or NAMES_SOMETHING.fullmatch(first) or list(engine.unit_ids(first)):
-        return waiting_turn(engine, first), rest
-    return waiting_turn(engine, ""), [first, *rest]
+    if not first or prefix or NAMES_SOMETHING.fullmatch(first) or list(engine.find.unit_ids(first)):
+        return engine.find.waiting_turn(first), rest
+    return engine.find.waiting_turn(""), [first, *rest]
 
 
 def _running(engine: "Engine", which: str) -> "Turn":
-    units = list(engine.unit_ids(which)) if which else []
+    units = list(engine.find.unit_ids(which)) if which else []
     running = [
         it for it in engine.turns.latest(None, state="started") if not which or it.unit in units
     ]
@@ -124,7 +122,7 @@ def _running(engine: "Engine", which: str) -> "Turn":
         raise Refused("ambiguous", f"say which turn: {', '.join(turn.id for turn in running)}")
     if not (running or which):
         raise Refused("not_running", "no turn is running")
-    return running[0] if running else engine.find_turn(which)
+    return running[0] if running else engine.find.turn(which)
 
 
 def _resume(engine: "Engine", turn: "Turn", guidance: str, agent: str, as_json: bool) -> None:

@@ -32,7 +32,7 @@ def why(
 
     with open_engine() as engine:
         declared = engine.declared
-        found = service.find_unit(engine, unit)
+        found = engine.find.unit(unit)
         reading = engine.providers.read(found)
         row = service.row(engine, found, reading)
         items = engine.items.of(found)
