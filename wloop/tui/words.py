@@ -12,14 +12,15 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
+from wloop.lang.amounts import money
 from wloop.lang.text import one_line, visible
 
 Span = str | tuple[str, str]
 KEY = "bold blue"
 COLOURS = {
     **dict.fromkeys(["needs_you", "asked", "held", "blocked", "unknown"], "yellow"),
-    **dict.fromkeys(["failed", "interrupted", "crashed", "timed_out"], "red"),
-    **dict.fromkeys(["done", "sent"], "green"),
+    **dict.fromkeys(["failed", "interrupted", "unrecorded"], "red"),
+    **dict.fromkeys(["done", "settled", "sent"], "green"),
     "running": "cyan",
 }
 
@@ -93,4 +94,4 @@ def countdown(moment: datetime) -> str:
 
 
 def dollars(usd: float | None, estimated: bool = False) -> str:
-    return "" if usd is None else f"{'~' if estimated and usd else ''}${usd:.2f}"
+    return "" if usd is None else f"{'~' if estimated and usd else ''}{money(usd)}"

@@ -7,10 +7,10 @@ from wloop.board import verbs
 from wloop.desk.shapes.board import RowView
 
 TONES = {
-    "warn": "needs_you needs_input held blocked stale paused unknown interrupted asked",
-    "busy": "running sending starting queued ready syncing",
-    "good": "ok done sent succeeded completed passed fired verified active enabled",
-    "bad": "failed error broken crashed refused rejected timed_out down",
+    "warn": "needs_you held blocked stale unknown interrupted unrecorded asked",
+    "busy": "running sending queued ready",
+    "good": "done settled sent completed",
+    "bad": "failed error broken rejected",
 }
 _TONE = {state: tone for tone, states in TONES.items() for state in states.split()}
 _WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
