@@ -248,3 +248,13 @@ def test_loops_and_watches_link_to_what_they_are_about(wloop, monkeypatch):
         turn = acting.act(engine, loop.id, "run.transcript", {}, ME).turn
         assert engine.turns.get(turn).run == loop.run
         assert refusal(engine, "mute", row=loop.id) == "not_offered"
+
+
+def test_a_take_over_by_an_input_is_logged_as_the_teammates(wloop, pull):
+    mine = 'inputs.mine = { type = "bool", flag = "--mine", help = "Adopt", before = "take_over" }'
+    write_intent(wloop, f'action.when = "row.open"\n{mine}')
+    wloop.run("track", pull.url, code=0)
+    with wloop.engine() as engine:
+        acting.act(engine, UNIT, "ask", {"mine": True}, "person:ana")
+        assert [it.actor for it in engine.events(5, "unit.adopted")] == ["person:ana"]
+        assert engine.intakes.latest(1)[0].request["origin"] == "person:ana"

@@ -1,7 +1,6 @@
 """Carries out what a row offers, and pauses, resumes and syncs."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from wloop.api import Refused
 from wloop.board import verbs
@@ -118,15 +117,16 @@ def _start(
     if why and not any(inputs.values()):
         raise Refused("refused", why)
     guidance = str(given.get("guidance", ""))
-    request = requests.by_hand(engine, intent, unit, inputs=inputs, guidance=guidance)
+    request = requests.by_hand(engine, intent, unit, inputs=inputs, guidance=guidance, actor=actor)
     request.check_lengths()
+    # It refuses if the default agent is not set up.
     engine.declared.config.agent("")
     with engine.store.write():
         doings = service.stored_rows(engine, [unit])[unit].doings
         running = (it for it in doings.turns if it.state == "started")
         if any(it.intent == intent.name for it in (*doings.intakes, *running)):
             raise Refused("busy", f"{intent.name} is already under way on {row.unit.key}")
-        intake = engine.intakes.accept(replace(request, origin=actor), skip_brief=False, queue=True)
+        intake = engine.intakes.accept(request, skip_brief=False, queue=True)
     background.run_intakes(engine, intake)
     held = engine.pauses.over(*scopes_of(row.unit, row.reading))
     when = f"is queued, since {held}" if held else "is starting"

@@ -37,8 +37,12 @@ def by_hand(
     agent: str = "",
     runner: RunnerName | None = None,
     workspace: str = "",
+    actor: str = "",
 ) -> Request:
-    """If the intent captures and `target` names no unit, the words become a new one."""
+    """If the intent captures and `target` names no unit, the words become a new one.
+
+    With no `actor`, it comes from whoever runs this process.
+    """
     table, repo = intent.manifest.workspace, ""
     if isinstance(table, WorkspaceTable) and (named := inputs.get(table.repo_input)):
         # It is stored, and "." would mean something else when the turn is resumed.
@@ -47,7 +51,7 @@ def by_hand(
     request = Request(
         intent=intent,
         unit=Unit("", ""),
-        origin=person(),
+        origin=actor or person(),
         inputs=inputs,
         guidance=guidance,
         agent=agent,
