@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -11,7 +12,7 @@ from wloop.outbox.drafts import Drafts
 from wloop.runs import rows as run_rows
 from wloop.runs.plan import Item, gates_digest, item_of
 from wloop.runs.rows import Runs
-from wloop.store.database import Row, Store
+from wloop.store.database import Row, Select, Store
 from wloop.store.schema import briefs, drafts, gates, intakes, runs, steps, turns, workspaces
 from wloop.turns import intake
 
@@ -46,34 +47,42 @@ class Doings:
     briefed: bool = False
 
 
+def _at_units(
+    unit: sa.Column[str], names: str, order: str, *where: sa.ColumnElement[bool]
+) -> Select:
+    columns, ours = unit.table.c, unit.in_(sa.bindparam("ids", expanding=True))
+    query = sa.select(unit.label("unit"), *(columns[name] for name in names.split()))
+    return query.where(ours, *where).order_by(columns[order])
+
+
+_DRAFTS = _at_units(drafts.c.unit, "", "id", drafts.c.state.in_(OPEN))
+_WAITING = (gates.c.state == "open", gates.c.kind != "draft")
+_GATES = _at_units(gates.c.subject, "id kind name turn run", "created_at", *_WAITING)
+_TURNS = _at_units(turns.c.unit, "id state intent runner run tools workspace", "started_at")
+_SPACES = _at_units(workspaces.c.unit, "id kind", "created_at", workspaces.c.removed_at.is_(None))
+_UNDER_WAY = intakes.c.state.in_(intake.OPEN)
+_INTAKES = _at_units(intakes.c.unit, "id state intent skip_brief", "id", _UNDER_WAY)
+_BRIEFS = _at_units(briefs.c.unit, "", "id")
+_RUNS = _at_units(runs.c.unit, "id state", "started_at")
+
+
 def doings_at(outbox: Drafts, units: Collection[str]) -> dict[str, Doings]:
     """Any unit is a key of the result."""
-    store, ids = outbox.store, list(units)
+    rows = partial(outbox.store.rows, ids=list(units))
     found: dict[str, Doings] = defaultdict(Doings)
-
-    def rows(
-        unit: sa.Column[str], names: str, order: str, *where: sa.ColumnElement[bool]
-    ) -> list[Row]:
-        columns = unit.table.c
-        query = sa.select(unit.label("unit"), *(columns[name] for name in names.split()))
-        return store.rows(query.where(unit.in_(ids), *where).order_by(columns[order]))
-
-    for unit in {row.unit for row in rows(drafts.c.unit, "", "id", drafts.c.state.in_(OPEN))}:
+    for unit in {row.unit for row in rows(_DRAFTS)}:
         found[unit].drafts = outbox.find(OPEN, unit=unit)
-    waiting = (gates.c.state == "open", gates.c.kind != "draft")
-    for row in rows(gates.c.subject, "id kind name turn run", "created_at", *waiting):
+    for row in rows(_GATES):
         found[row.unit].gates.append(row)
-    lately = rows(turns.c.unit, "id state intent runner run tools workspace", "started_at")
-    for row in (each for each in lately if each.tools):
+    for row in (each for each in rows(_TURNS) if each.tools):
         found[row.unit].turns.append(row)
-    for row in rows(workspaces.c.unit, "id kind", "created_at", workspaces.c.removed_at.is_(None)):
+    for row in rows(_SPACES):
         found[row.unit].workspaces.append(row)
-    under_way = intakes.c.state.in_(intake.OPEN)
-    for row in rows(intakes.c.unit, "id state intent skip_brief", "id", under_way):
+    for row in rows(_INTAKES):
         found[row.unit].intakes.append(row)
-    for row in rows(briefs.c.unit, "", "id"):
+    for row in rows(_BRIEFS):
         found[row.unit].briefed = True
-    _add_runs(store, found, rows(runs.c.unit, "id state", "started_at"))
+    _add_runs(outbox.store, found, rows(_RUNS))
     return found
 
 

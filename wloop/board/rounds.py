@@ -19,6 +19,17 @@ NEWS = timedelta(days=1)
 HAS_ROUNDS = sa.exists().where(rounds.c.run == runs.c.id)
 """Such a run has rows of its own, for its steps."""
 
+# A workspace is a unit too, whose key is its path.
+_HELD_BACK = (
+    sa.select(steps.c.note)
+    .join(runs, runs.c.id == steps.c.run)
+    .join(units, units.c.id == runs.c.unit)
+    .join(workspaces, workspaces.c.path == units.c.key)
+    .where(workspaces.c.unit == sa.bindparam("unit"))
+    .where(runs.c.state.in_(OPEN), steps.c.state == "blocked")
+    .limit(1)
+)
+
 
 def under_way(store: Store) -> list[Item]:
     """The open runs, oldest first, but for the backlog."""
@@ -71,17 +82,10 @@ def row_facts(store: Store, unit: Unit, profile: Profile) -> dict[str, object]:
         for step in (TurnStart.model_validate(node.arguments) for node in nodes)
         if (intent := profile.for_step(step.intent, step.role, unit.provider))
     )
-    # A workspace is a unit too, whose key is its path.
-    held_back = (
-        sa.select(steps.c.note)
-        .join(runs, runs.c.id == steps.c.run)
-        .join(units, units.c.id == runs.c.unit)
-        .join(workspaces, workspaces.c.path == units.c.key)
-        .where(workspaces.c.unit == str(unit), runs.c.state.in_(OPEN), steps.c.state == "blocked")
-    )
+    held_back = store.rows(_HELD_BACK, unit=str(unit))
     return {
         "row.pending": bool(planned),
         "row.capped": any(item_of(rows, run).capped for run in planned),
         "row.recommended": next(runners, ""),
-        "row.remove_refusal": next((row.note for row in store.rows(held_back.limit(1))), ""),
+        "row.remove_refusal": next((row.note for row in held_back), ""),
     }

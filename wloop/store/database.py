@@ -65,10 +65,11 @@ class Store:
         except FAILURES as error:
             raise self._failed(error) from error
 
-    def rows(self, query: sa.Executable) -> list[Row]:
+    def rows(self, query: sa.Executable, /, **values: object) -> list[Row]:
+        """`values` are for the parameters of a query that the caller keeps."""
         # One statement sees one state of the store, with or without a transaction.
         with self._transaction(self._backend.engine.connect) as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, values))
 
     def row(self, table: sa.Table, **key: str | int) -> Row | None:
         with self._transaction(self._backend.engine.connect) as connection:
