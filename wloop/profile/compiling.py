@@ -25,7 +25,7 @@ from wloop.profile.manifest import Manifest
 from wloop.profile.names import fault_in_name
 from wloop.profile.rehearsal import rehearse
 from wloop.profile.rules import Vocabulary, faults_in, provider_faults
-from wloop.profile.salvage import all_problems, salvage
+from wloop.profile.salvage import merged_problems, salvage
 from wloop.profile.slots import Slot, fact_types, sample_facts
 from wloop.registry import Registry
 
@@ -63,7 +63,7 @@ class Compiler:
         try:
             intent = self._build(name, file, manifest, files)
         except LoadError as error:
-            raise LoadError(all_problems(shape, error.problems)) from None
+            raise LoadError(merged_problems(shape, error.problems)) from None
         if shape:
             raise LoadError(shape)
         return intent

@@ -40,7 +40,7 @@ def salvage(model: type[Model], data: dict[str, Any]) -> Model | None:
     return None
 
 
-def all_problems(shape: Sequence[Problem], later: Iterable[Problem]) -> list[Problem]:
+def merged_problems(shape: Sequence[Problem], later: Iterable[Problem]) -> list[Problem]:
     """Those of a file's shape, and those that were found once it was mended.
 
     A later one under a mended key is about the stand-in, and not the person's mistake.

@@ -14,7 +14,7 @@ from wloop.lang.toml import Model, TomlFile
 from wloop.lang.validation import faults, not_one_of
 from wloop.profile.automations.manifest import PromptFile
 from wloop.profile.files import Layer, directory_fault
-from wloop.profile.salvage import all_problems, salvage
+from wloop.profile.salvage import merged_problems, salvage
 from wloop.profile.workflows.prompts import Surroundings, text_of
 
 NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]{0,59}")
@@ -54,7 +54,7 @@ class Read(Generic[Model]):
 
     @property
     def problems(self) -> list[Problem]:
-        return all_problems(self.shape, (self.file.problem(*each) for each in self.faults))
+        return merged_problems(self.shape, (self.file.problem(*each) for each in self.faults))
 
 
 def read_all(

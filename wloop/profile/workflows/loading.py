@@ -17,7 +17,7 @@ from wloop.profile.config import Config
 from wloop.profile.files import Layer, files_under, manifest_among, shown_as
 from wloop.profile.layers import Profile
 from wloop.profile.rules import provider_faults
-from wloop.profile.salvage import all_problems, salvage
+from wloop.profile.salvage import merged_problems, salvage
 from wloop.profile.workflows.approving import policies
 from wloop.profile.workflows.asking import asked_workflow, kind_problems
 from wloop.profile.workflows.designing import Designer
@@ -58,7 +58,7 @@ class _Read:
 
     def expect_none(self, problems: list[Problem]) -> None:
         if problems or self.shape:
-            raise LoadError(all_problems(self.shape, problems))
+            raise LoadError(merged_problems(self.shape, problems))
 
 
 def load_workflows(profile: Profile, config: Config, registry: Registry) -> Workflows:
