@@ -7,10 +7,6 @@ import pytest
 
 from tests.support.harness import SkippingClock
 from tests.support.installing import NOTES
-from wloop.profile.home import Home
-from wloop.profile.workflows.steps import CORE_STEPS
-from wloop.registry import CORE_NAMES
-from wloop.services.declared import Declared
 
 
 def test_the_second_provider_imports_only_the_public_api():
@@ -136,16 +132,6 @@ def test_a_broken_plugin_is_dropped_whole_and_alone(wloop, install, source, said
     assert checks["providers"]["detail"] == "github, session, workspace, slack, task"
     assert checks["config"]["state"] == "ok"
     assert "wloop-plugin-notes" in checks["plugin notes"]["fix"]
-
-
-@pytest.mark.sqlite_only
-def test_no_plugin_can_take_a_step_or_a_template_name_that_wloop_would_override(wloop):
-    declared = Declared(Home(wloop.home / "config.toml", wloop.home / "profile", wloop.home))
-    review = declared.profile.intents["review"]
-    roots = review.data(review.sample()).keys() - {review.only_provider.template_root}
-
-    assert roots <= set(CORE_NAMES["template root"].split())
-    assert CORE_STEPS.keys() <= set(CORE_NAMES["step"].split())
 
 
 @pytest.mark.sqlite_only

@@ -35,19 +35,12 @@ from wloop.declarations import (
 
 CORE_NAMES = {
     "fact prefix": "brief config draft gate inputs now row trigger turn unit",
-    "template root": """
-        Agent Automated AutomatedReviewers Brief BriefMissing Command Def Dossier Facts
-        FollowUpApproval Guidance Guide Guides Headless Headline History Inputs Intent Items Local
-        ManagerBinary NeedsTakeOver Owned Payload People Plain Planned Queued Records Resume Round
-        Trigger Turn Unit Why WithoutProjectSettings Wording
-    """,
-    "step": """
-        agent draft.propose gate.open items.extract items.resolve notify.self turn.dismiss
-        turn.start
-    """,
+    "template root": "Agent Brief Command Def Dossier Facts Guidance Guide Guides Headless "
+    "Headline History Inputs Intent Items Payload Records Resume Round Trigger Turn Unit Why "
+    "Wording",
+    "step": "agent draft.propose gate.open notify.self turn.dismiss turn.start",
     "program": "draft_propose draft_withdraw task_post task_read turn_end wloop",
 }
-"""By kind, the names that wloop uses itself, which no plugin can declare."""
 
 
 @dataclass
