@@ -153,7 +153,7 @@ def test_a_restore_that_is_refused_changes_nothing(wloop, tmp_path):
 
     (wloop.home / "state/wloop.db").write_bytes(b"what a bad disk left" * 100)
     assert "--force sets it aside" in wloop.run("store", "restore", good).line
-    assert "revoked later: ci" in wloop.run("store", "restore", good, "--force", code=0).out
+    assert "should not: ci" in wloop.run("store", "restore", good, "--force", code=0).out
     assert [it.read_bytes()[:4] for it in wloop.home.glob("state/replaced-*.db")] == [b"what"]
 
 
