@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
@@ -97,6 +97,13 @@ def say_block(text: str, gutter: str, *, style: str = "", err: bool = False) -> 
         fits = not out.is_terminal or len(line) <= width
         for piece in [line] if fits else wrap(line, width, break_on_hyphens=False):
             say((gutter, "dim"), (piece, style), err=err)
+
+
+def say_fields(fields: Mapping[str, object], *, err: bool = False) -> None:
+    """A line for each that has a value."""
+    for name, value in fields.items():
+        if value:
+            say((f"{name:11}", "dim"), str(value), err=err)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,16 +1,20 @@
-"""Finds the unit, turn or draft that a person means by what they typed."""
+"""Finds the unit, turn, draft or fire that a person means by what they typed."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from wloop.api import Refused, Unit
-from wloop.outbox.draft import LISTED, Draft
+from wloop.outbox.draft import LISTED, OPEN, Draft
 from wloop.profile.intent import Intent
 from wloop.runs.addresses import command, described
+from wloop.store import schema
+from wloop.store.database import id_starts
 from wloop.turns.history import Turn
 
 if TYPE_CHECKING:
+    from wloop.automations.fires import Fire
     from wloop.services.engine import Engine
 
 
@@ -47,6 +51,43 @@ class Finder:
         if len(found) > 1:
             raise Refused("ambiguous", f"{text} has the drafts {', '.join(d.id for d in found)}")
         return found[0]
+
+    def any_of_group(self, text: str) -> Draft:
+        """Like `draft`, but a unit whose open drafts all go together names the first of them."""
+        try:
+            return self.draft(text)
+        except Refused as error:
+            units = self.unit_ids(text) if error.code == "ambiguous" else ()
+            found = [it for unit in units for it in self._engine.drafts.find(OPEN, unit=unit)]
+            if len({draft.gate for draft in found}) != 1:
+                raise
+            return found[0].members[0]
+
+    def fire(self, text: str) -> "Fire | None":
+        """The one whose id starts like this, if any. One that is over yields to a draft's id."""
+        if not re.fullmatch("[0-9a-f]+", start := text.strip()):
+            return None
+        store, fires, drafts = self._engine.store, schema.fires, schema.drafts
+        if not (found := store.rows(fires.select().where(id_starts(fires, start)).limit(100))):
+            return None
+        if store.rows(drafts.select().where(id_starts(drafts, start)).limit(1)):
+            if any(it.state in ("held", "queued") for it in found):
+                raise Refused("ambiguous", f"both a draft and a fire start with {start}")
+            return None
+        # Only here, so that deciding on a draft does not pay for loading the automations.
+        from wloop.automations.fires import Fires
+
+        return Fires(store).get(start)
+
+    def held_fires(self, *, ever: bool) -> list["Fire"]:
+        """Oldest first. With `ever`, those that have been decided too."""
+        store, fires = self._engine.store, schema.fires
+        held = fires.c.gate.is_not(None) if ever else fires.c.state == "held"
+        if not store.rows(fires.select().where(held).limit(1)):
+            return []
+        from wloop.automations.fires import Fires
+
+        return Fires(store).find(held)[::-1]
 
     def turn(self, text: str) -> Turn:
         """The one with this id, or the latest on this unit, or with no text the latest of all."""

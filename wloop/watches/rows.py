@@ -61,6 +61,10 @@ class Watches:
             watch_of(row) if row else self._read(self.store.complete_id(watches, prefix, "watch"))
         )
 
+    def open(self) -> list[Watch]:
+        """Those that are pending or triggered, newest first."""
+        return self.find(watches.c.state.in_(OPEN))
+
     def find(
         self, *where: sa.ColumnElement[bool], limit: int | None = None, **equal: object
     ) -> list[Watch]:

@@ -6,8 +6,7 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli import deciding
-from wloop.cli.commands.outbox_sending import Id, any_of_group, approve, attend, retry
-from wloop.cli.outbox_fires import fire_named, held_fires
+from wloop.cli.commands.outbox_sending import Id, approve, attend, retry
 from wloop.cli.output import (
     AsJson,
     ask,
@@ -48,7 +47,11 @@ def list_drafts(
 
     with open_engine() as engine:
         drafts = engine.drafts.find(() if everything else LISTED)
-        fires = held_fires(engine, everything)
+        fires = []
+        if held := engine.find.held_fires(ever=everything):
+            from wloop.cli.views.fire import outbox_json
+
+            fires = [outbox_json(engine, each) for each in held]
         if as_json:
             say_json([*(draft_json(engine, draft) for draft in drafts), *fires])
             return
@@ -75,12 +78,12 @@ def list_drafts(
 def show(draft_id: Id, as_json: AsJson = False) -> None:
     """Show a draft, with each finding beside its code, or a fire."""
     with open_engine() as engine:
-        if fire := fire_named(engine, draft_id):
+        if fire := engine.find.fire(draft_id):
             from wloop.cli.views.fire import outbox_json, show_fire
 
             say_json(outbox_json(engine, fire)) if as_json else show_fire(engine, fire)
             return
-        _show(engine, any_of_group(engine, draft_id), as_json)
+        _show(engine, engine.find.any_of_group(draft_id), as_json)
 
 
 @app.command()
@@ -112,7 +115,7 @@ def edit(
     if (each and (drop or part or as_json)) or (drop and part and text is None):
         raise typer.BadParameter("use one of --each, --drop and --part at a time")
     with open_engine() as engine:
-        if fire := fire_named(engine, draft_id):
+        if fire := engine.find.fire(draft_id):
             way = "approve it as it is, or discard it"
             raise Refused("is_fire", f"{fire.id} is a fire, which cannot be edited; {way}")
         draft = engine.find.draft(draft_id)
@@ -138,7 +141,7 @@ def discard(draft_id: Id, reason: Reason = "", as_json: AsJson = False) -> None:
     from wloop.outbox.draft import APPROVED
 
     with open_engine() as engine:
-        if fire := fire_named(engine, draft_id):
+        if fire := engine.find.fire(draft_id):
             from wloop.cli import firing
 
             firing.discard(engine, fire, reason, as_json)

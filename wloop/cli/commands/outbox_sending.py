@@ -7,7 +7,6 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli import deciding
-from wloop.cli.outbox_fires import fire_named
 from wloop.cli.output import (
     AsJson,
     confirm,
@@ -53,12 +52,12 @@ def approve(
 
     with open_engine() as engine:
         refuse_an_agent(engine)
-        if fire := fire_named(engine, draft_id):
+        if fire := engine.find.fire(draft_id):
             from wloop.cli import firing
 
             firing.approve(engine, fire, yes=yes, digest=digest, as_json=as_json)
             return
-        draft = any_of_group(engine, draft_id)
+        draft = engine.find.any_of_group(draft_id)
         draft.expect("held", *APPROVED)
         if stale or not yes:
             draft = engine.outbox.refresh(draft)
@@ -95,12 +94,12 @@ def retry(
         raise typer.BadParameter("--force needs an ID")
     with open_engine() as engine:
         refuse_an_agent(engine)
-        if fire := fire_named(engine, draft_id):
+        if fire := engine.find.fire(draft_id):
             way = "outbox approve" if fire.state == "held" else "automation again"
             told = f"{fire.id} is a fire, and only drafts are retried"
             raise Refused("is_fire", f"{told}; to run it: wloop {way} {fire.id}")
         if draft_id:
-            draft = any_of_group(engine, draft_id)
+            draft = engine.find.any_of_group(draft_id)
             members = engine.drafts.behind(draft.gate)
             engine.outbox.retry(draft, person(), force=force, tell=tell)
             _report(engine, draft, members, as_json)
@@ -120,20 +119,6 @@ def attend(fire_id: str) -> None:
     """Run a fire that a client with no daemon has approved."""
     with open_engine() as engine:
         engine.firing.attend_in_turn(engine.firing.fires.get(fire_id))
-
-
-def any_of_group(engine: "Engine", text: str) -> "Draft":
-    """A unit whose open drafts all go together names them well enough to show or send them."""
-    from wloop.outbox.draft import OPEN
-
-    try:
-        return engine.find.draft(text)
-    except Refused as error:
-        units = engine.find.unit_ids(text) if error.code == "ambiguous" else ()
-        found = [draft for unit in units for draft in engine.drafts.find(OPEN, unit=unit)]
-        if len({draft.gate for draft in found}) != 1:
-            raise
-        return found[0].members[0]
 
 
 def _retry_one(engine: "Engine", draft: "Draft", quiet: bool) -> bool:

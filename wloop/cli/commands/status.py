@@ -7,7 +7,7 @@ import typer
 
 from wloop.api import Refused
 from wloop.cli.output import AsJson, Limit, dollars, open_engine, say, say_json, when
-from wloop.lang.text import one_line, shorten
+from wloop.lang.text import clip
 
 if TYPE_CHECKING:
     from wloop.board.lines import Line
@@ -110,20 +110,16 @@ def sync(
 
 def _show(line: "Line") -> None:
     stale = (" (stale)", "yellow") if line.stale else ""
-    say((f"  {line.id.partition(':')[2]}", "bold"), stale, f"  {_cut(line.title, 70)}")
+    say((f"  {line.id.partition(':')[2]}", "bold"), stale, f"  {clip(line.title, 70)}")
     cost = f" ({dollars(line.usd, False)})" if line.usd else ""
-    say(f"      {_cut(line.reason, 90)}{cost}", (f"  → {line.next}" if line.next else "", "dim"))
+    say(f"      {clip(line.reason, 90)}{cost}", (f"  → {line.next}" if line.next else "", "dim"))
     for text in line.planned:
-        say((f"      {_cut(text, 110)}", "dim"))
-
-
-def _cut(text: str, most: int) -> str:
-    return shorten(one_line(text), most)
+        say((f"      {clip(text, 110)}", "dim"))
 
 
 def _show_unattended(board: "Status", alive: bool, waiting: bool, problems: list[str]) -> None:
     for notice in board.notices:
-        say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), _cut(notice["text"], 200))
+        say((f"{when(notice['at'])} {notice['unit']}: ", "dim"), clip(notice["text"], 200))
     if board.backlog:
         say(f"Rounds from before the first sync wait for you ({board.backlog}); see: wloop plan")
     for problem in problems:

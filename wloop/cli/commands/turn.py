@@ -13,6 +13,7 @@ from wloop.cli.output import (
     open_engine,
     say,
     say_block,
+    say_fields,
     say_json,
     say_table,
     tell,
@@ -101,7 +102,7 @@ def show(
         doing, on = work_of(engine, turn)
     record = {k: v for k, v in (turn.record or {}).items() if k not in ("state", "question")}
     say((f"Turn {turn.id}", "bold"), f"  {doing} of {on}  ", (turn.state, "bold"))
-    for name, value in {
+    fields = {
         **record,
         "answer": turn.answer and turn.answer["text"],
         "resumes": turn.resumes,
@@ -113,9 +114,8 @@ def show(
         "workspace": turn.workspace_path,
         "result": turn.result,
         "drafts": ", ".join(f"{draft.id} ({draft.state})" for draft in drafts),
-    }.items():
-        if value:
-            say((f"{name:11}", "dim"), str(value))
+    }
+    say_fields(fields)
     show_gate(words)
     if question:
         show_question(question)

@@ -63,11 +63,8 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List the watches that are pending or triggered."""
-    from wloop.store.schema import watches
-    from wloop.watches.watch import OPEN
-
     with open_engine() as engine:
-        found = engine.watches.find(*([] if everything else [watches.c.state.in_(OPEN)]))[::-1]
+        found = (engine.watches.find() if everything else engine.watches.open())[::-1]
     if as_json:
         say_json([report(watch) for watch in found])
     elif found:

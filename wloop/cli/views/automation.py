@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from wloop.cli.output import say, say_json, say_table, tell, when
-from wloop.cli.views.fire import fire_json, show_fields, show_fires, show_text
+from wloop.cli.output import say, say_fields, say_json, say_table, tell, when
+from wloop.cli.views.fire import fire_json, show_fires, show_text
 from wloop.jobs.cron import times
 from wloop.lang.text import clip
 from wloop.profile.automations.automation import Automation, Listen, Schedule, Webhook
@@ -42,7 +42,7 @@ def show_automation(engine: Engine, it: Automation, *, as_json: bool) -> None:
         say_json(entry | _settings(it))
         return
     say((it.name, "bold"), f"  {entry['state']}{', a chore' * it.chore}")
-    show_fields(
+    say_fields(
         {
             "summary": it.summary,
             "trigger": entry["when"],
@@ -61,8 +61,8 @@ def show_automation(engine: Engine, it: Automation, *, as_json: bool) -> None:
     for rule in it.senders.rules:
         who = ", ".join([*sorted(rule.ids), *(f"group {each}" for each in sorted(rule.groups))])
         answered = (rule.persona or "no persona") + ", once you approve" * rule.require_approval
-        show_fields({"sender": f"{who}: {'ignored' if rule.ignore else answered}"})
-    show_fields({"others": isinstance(it.trigger, Listen) and it.senders.others})
+        say_fields({"sender": f"{who}: {'ignored' if rule.ignore else answered}"})
+    say_fields({"others": isinstance(it.trigger, Listen) and it.senders.others})
     show_text("prompt", it.prompt)
     if fires := engine.firing.fires.find(automation=it.name, limit=LATEST):
         say()

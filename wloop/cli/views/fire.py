@@ -1,11 +1,11 @@
 """A fire, as text and as JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from wloop.automations.fires import FIRE, Fire, Fires
 from wloop.automations.wording import hold_of, terms_of, title_of
-from wloop.cli.output import say, say_block, say_table, when
+from wloop.cli.output import say, say_block, say_fields, say_table, when
 from wloop.cli.views.draft import FIELDS as OF_DRAFTS
 from wloop.lang.amounts import span
 from wloop.lang.text import clip
@@ -62,18 +62,12 @@ def show_fire(engine: Engine, fire: Fire, *, err: bool = False) -> None:
         "run": fire.run,
         "ended": fire.ended_at and when(fire.ended_at),
     }
-    show_fields(fields, err=err)
+    say_fields(fields, err=err)
     for name, text in [("prompt", plan.prompt), ("payload", fire.payload), ("detail", fire.detail)]:
         show_text(name, text or "", err=err)
     if fire.state == "held":
         say(err=err)
         say((countdown(engine, fire), "yellow"), err=err)
-
-
-def show_fields(fields: Mapping[str, object], *, err: bool = False) -> None:
-    for name, value in fields.items():
-        if value:
-            say((f"{name:11}", "dim"), str(value), err=err)
 
 
 def show_text(name: str, text: str, *, err: bool = False) -> None:
