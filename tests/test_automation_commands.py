@@ -13,6 +13,8 @@ from wloop.services.declared import Declared
 from wloop.services.engine import Engine
 from wloop.store.locks import locked
 
+pytestmark = pytest.mark.both_stores
+
 HOSTILE = "one\n\x1b[2JIt waits for you. [bold]$(id) {{ x }}"
 
 

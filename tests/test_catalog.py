@@ -11,6 +11,8 @@ from wloop.profile.files import BUNDLED, Layer
 from wloop.profile.names import BUILT_IN_ACTIONS
 from wloop.services import catalog as service
 
+pytestmark = pytest.mark.both_stores
+
 UNIT = "acme/api#7"
 MANIFEST = """
 label = "Ask"

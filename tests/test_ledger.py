@@ -8,6 +8,8 @@ from tests.support.installing import MANIFEST, install
 from wloop.api import Unit
 from wloop.items.ops import Op
 
+pytestmark = pytest.mark.both_stores
+
 __all__ = ["install"]
 
 ONE, TWO = Unit("note", "one"), Unit("note", "two")

@@ -5,6 +5,8 @@ import pytest
 from tests.support.panes import eventually
 from tests.support.spaces import repository
 
+pytestmark = pytest.mark.both_stores
+
 COUNTS = """
 import pathlib
 file = pathlib.Path("count")

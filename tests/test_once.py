@@ -31,6 +31,7 @@ def finish(wloop, draft):
 
 
 @pytest.mark.long
+@pytest.mark.both_stores
 def test_kill_9_at_every_point_of_an_approval(wloop, github, repo, review):
     states, points = [], []
     for number in itertools.count(1):

@@ -188,6 +188,7 @@ def check_the_protocol(wloop, daemon, urls):
 
 
 @pytest.mark.needs("curl")
+@pytest.mark.both_stores
 def test_each_call_that_got_a_200_is_one_fire_though_the_daemon_is_killed(wloop):
     wloop.env["KEY"], told = SECRET, wloop.write("told", "")
     wloop.configure({"notifications.command": ["sh", "-c", 'echo "$2" >> "$0"', str(told)]})

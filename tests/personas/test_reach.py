@@ -11,6 +11,8 @@ from wloop.services.watch_tools import plain_tools
 from wloop.store.clock import SkippingClock
 from wloop.watches.tools import MAX_PAGE
 
+pytestmark = pytest.mark.both_stores
+
 ASKED = {"trigger_type": "github", "description": "It is open", "notify_agent": "me"}
 
 

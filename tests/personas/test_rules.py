@@ -15,6 +15,8 @@ from wloop.watches.callers import TRIGGER, Caller
 from wloop.watches.tools import WatchTools
 from wloop.watches.waking import MAX_DEPTH
 
+pytestmark = pytest.mark.both_stores
+
 WEAK = ["intent_create", "intent_update"]
 PERSONAS = {
     "silas": 'watches = ["email"]\nambient = ["finance"]',

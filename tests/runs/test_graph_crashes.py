@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.support.daemon import PATIENCE_SECONDS, Daemon
 from tests.support.spaces import repository
 from tests.support.spending import price
@@ -36,6 +38,7 @@ else:
 """
 
 
+@pytest.mark.both_stores
 def test_no_finished_step_or_round_runs_again_after_two_kills(wloop):
     def hangs(step):
         return list(wloop.home.glob(f"state/workspaces/*/{step}.hung"))
