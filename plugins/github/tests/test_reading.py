@@ -5,13 +5,16 @@ from unittest.mock import patch
 
 import pytest
 
+from tests.support.addressing import reviewed
 from tests.support.pulls import BASE, CHANGE, REVIEW, numbered
-from wloop.api import Refused, Unit
+from wloop.api import Post, Refused, Unit
 from wloop.workspaces.manager import Workspaces
+from wloop_plugin_github.connection import GitHub
 from wloop_plugin_github.facts import NEVER
 from wloop_plugin_github.keys import Key, key_at
 from wloop_plugin_github.pulls import Pull
 from wloop_plugin_github.reading import Snapshot
+from wloop_plugin_github.reply import Resolve, Thread
 from wloop_plugin_github.settings import Settings
 from wloop_plugin_github.standin import StandIn
 
@@ -173,6 +176,22 @@ def test_enterprise(wloop, tmp_path, review):
 
         assert "Nobody has commented" in wloop.seen()["view"]["out"]
         assert len(pull.reviews) == 1
+
+
+def test_enterprise_resolves_a_thread_beside_its_rest_api(wloop, tmp_path):
+    with StandIn(tmp_path / "github", enterprise=True) as github:
+        wloop.configure({"plugins.github.git_url": github.git_url})
+        wloop.env["GH_ENTERPRISE_TOKEN"] = github.add_user("reviewer")
+        pull = reviewed(github.add_repo("acme/api", BASE))
+        thread = Thread(id=pull.threads[0].id, first_comment=1, path="app.py", line=50, said="")
+        post = Post(
+            key="acme/api#1", delivery="resolve", payload=Resolve(thread=thread), receipt=""
+        )
+
+        with wloop.engine() as engine:
+            GitHub(engine.host_of("github")).publish(post)
+
+        assert pull.threads[0].resolved
 
 
 def test_a_repository_that_is_renamed_before_the_approval(wloop, repo, pull, draft):
