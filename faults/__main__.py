@@ -1,8 +1,10 @@
 """python -m faults --seed N --faults N --database sqlite|postgres"""
 
 import argparse
+import os
 import resource
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -12,6 +14,7 @@ from pathlib import Path
 from faults import campaign
 from faults.checker import check
 from faults.ledger import Ledger
+from tests.support.postgres import programs
 
 
 def main():
@@ -20,22 +23,36 @@ def main():
     parser.add_argument("--faults", type=int, default=20, help="how many have to hit")
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--unguarded", action="store_true", help="patch the once-only guard out")
+    parser.add_argument("--brisk", action="store_true", help="shorten windows and leases")
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     options = parser.parse_args()
     directory, began = Path(tempfile.mkdtemp(prefix="faults-")), time.monotonic()
     print(f"The ledger and the logs are in {directory}", flush=True)
+    print(f"Commit {_commit()}, {options.database}, seed {options.seed}", flush=True)
     ledger = Ledger(directory / "ledger.jsonl")
     team = campaign.run(options, directory, ledger)
     (directory / "answers.txt").write_text("\n".join(team.answers))
     _show_faults(ledger)
     cpu = sum(sum(resource.getrusage(who)[:2]) for who in (0, resource.RUSAGE_CHILDREN))
     print(f"\n{time.monotonic() - began:.0f} s, and {cpu:.0f} s of CPU")
+    loads = ", ".join(f"{it:.1f}" for it in os.getloadavg())
+    print(f"{len(os.sched_getaffinity(0))} cores, at a load of {loads} over 1, 5 and 15 minutes")
+    if team.postgres:
+        print(_output(programs() / "postgres", "--version"))
     print(f"{sum(it.exits for it in team.machines):6}  processes that exited by themselves")
     print(f"{team.complaints(['Traceback (most']):6}  tracebacks")
     print(verdict := check(ledger.entries))
     if verdict.passed and not options.keep:
         shutil.rmtree(directory)
     return not verdict.passed
+
+
+def _commit():
+    return _output("git", "-C", Path(__file__).parent, "describe", "--always", "--dirty") or "none"
+
+
+def _output(*argv):
+    return subprocess.run(argv, capture_output=True, text=True).stdout.strip()
 
 
 def _show_faults(ledger):

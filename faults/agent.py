@@ -9,6 +9,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 
@@ -50,7 +51,12 @@ if __name__ == "__main__":
     line.connect(sys.argv[1])
     STAGE = line.makefile("rw")
     cue = re.search(r"cue-\d+", sys.stdin.read())[0]
-    if part := tell("hello", cue=cue, home=os.environ["HOME"], pid=os.getpid()):
+    part = tell("hello", cue=cue, home=os.environ["HOME"], pid=os.getpid())
+    if part == "keep time":
+        tell("woke", turn=os.environ["WLOOP_TURN"], time=time.time())
+        tell("worked", turn=os.environ["WLOOP_TURN"])
+    elif part:
+        tell("took", unit=part["unit"])
         act(**part)
     else:
         tell("began", delivery=cue)

@@ -5,19 +5,22 @@ import time
 from contextlib import ExitStack
 from unittest import mock
 
+from faults.checker import check
 from faults.client import Client
 from faults.disk import small_disk
 from faults.injector import Injector
+from faults.pace import BRISK, REAL
 from faults.person import Person
 from faults.plan import plan
+from faults.schedule import Schedule
 from faults.services import GitHub, Slack, Wire
 from faults.stage import Stage
 from faults.team import HERE, HOOKS, Team
 from faults.traffic import Traffic
 from tests.support.postgres import Postgres
 
-STALLED_SECONDS, SETTLING_SECONDS, QUIET_SECONDS = 240, 300, 10
-"""The quiet outlasts a post that is stored late."""
+STALLED_SECONDS, SETTLING_SECONDS, QUIET_SECONDS = 240, 400, 1
+"""Settling outlasts a sweep, and the three tries of a workflow's step."""
 
 
 def run(options, directory, ledger):
@@ -30,10 +33,10 @@ def run(options, directory, ledger):
         github = stack.enter_context(GitHub(directory / "github"))
         slack = stack.enter_context(Slack())
         server = stack.enter_context(_postgres_on(disk, directory)) if postgres else None
-        team = Team(disk, directory, server)
+        team = Team(disk, directory, server, BRISK if options.brisk else REAL)
         stack.callback(team.close)
         injector = Injector(plan(seed, count, postgres), seed, team, ledger)
-        github.wire = slack.wire = Wire(team, injector, ledger)
+        github.wire = slack.wire = wire = Wire(team, injector, ledger)
         stage = stack.enter_context(Stage(directory / "stage", team, injector, ledger))
         me = slack.add_user("me")
         traffic = Traffic(seed, github, slack, me, stage, ledger)
@@ -50,14 +53,20 @@ def run(options, directory, ledger):
         )
         client = Client(team, injector, team.ask("token", "show"))
         hooks = {name: team.ask("automation", "url", name).partition("=")[2] for name in HOOKS}
-        team.start([HERE / "unguarded.py"] if options.unguarded else ["-m", "wloop"])
-        person = Person(seed, client, ledger)
+        # What the first sync finds is backlog, and starts nothing.
+        team.ask("sync")
+        changes = ",".join(name for name in ("brisk", "unguarded") if getattr(options, name))
+        team.start([HERE / "altered.py", changes] if changes else ["-m", "wloop"])
+        schedule = Schedule(team, injector, client, ledger)
+        stack.callback(schedule.stop)
+        schedule.thread.start()
+        person = Person(seed, client, ledger, team.pace)
         stack.callback(person.stop)
         person.thread.start()
         traffic.start(client, hooks, at_once=2 if short else 4)
-        _strike(injector, ledger)
-        traffic.stop()
-        _settle(injector, person)
+        if _strike(injector, ledger, until_a_duplicate=options.unguarded):
+            traffic.stop()
+            _settle(injector, wire, person, schedule)
     return team
 
 
@@ -69,19 +78,32 @@ def _postgres_on(disk, logs):
     return server
 
 
-def _strike(injector, ledger):
+def _strike(injector, ledger, until_a_duplicate):
+    """Whether there is any reason to go on."""
     count, since = 0, time.monotonic()
     while not injector.spent and time.monotonic() < since + STALLED_SECONDS:
         time.sleep(0.5)
+        if until_a_duplicate and check(ledger.entries.copy()).wrong["duplicate posts"]:
+            return False
         if count != (count := len(ledger.of("fault"))):
             since = time.monotonic()
     injector.pending.clear()
+    return True
 
 
-def _settle(injector, person):
-    began = time.monotonic()
-    while (now := time.monotonic()) < began + SETTLING_SECONDS and person.thread.is_alive():
-        if injector.over and now > max(began, person.idle_since or now) + QUIET_SECONDS:
-            break
-        time.sleep(0.5)
+def _settle(injector, wire, person, schedule):
+    def wait(done):
+        while not done() and time.monotonic() < deadline and person.thread.is_alive():
+            time.sleep(0.5)
+
+    def idle():
+        return time.monotonic() > (person.idle_since or float("inf")) + QUIET_SECONDS
+
+    deadline = time.monotonic() + SETTLING_SECONDS
+    wait(lambda: injector.over)
+    schedule.stop()
+    wait(lambda: wire.quiet and schedule.is_through())
+    person.finish()
+    wait(idle)
     person.note_what_waits()
+    schedule.note_its_fires()

@@ -11,13 +11,16 @@ import time
 
 from faults import plan
 from faults.disk import fill
+from faults.schedule import EVERY_SECONDS
 
 ARMED = 24
 """How many of the next faults wait for their moments at once."""
 CHANCE = 0.8
 CALM_SECONDS = 1.5
 """After a blow to a process, a database or the disk, so that some work gets done."""
-PAST_THE_LEASE_SECONDS, FULL_SECONDS = 10, 3
+FULL_SECONDS = 3
+OUTAGE_SECONDS = 2 * EVERY_SECONDS
+"""So that the schedule has more than one slot to catch up on."""
 NO_ROOM = ("No space left", "disk is full")
 
 
@@ -70,6 +73,8 @@ class Injector:
             return True
         if time.monotonic() < self._calm_until or not machine.working:
             return False
+        if kind == plan.OUTAGE:
+            return all(it.working for it in self._team.machines)
         if kind == plan.FREEZE:
             thawed = not any(it.frozen for it in self._team.machines)
             return thawed and (machine is not self._team.daemon or not self._team.postgres)
@@ -87,6 +92,11 @@ class Injector:
                 self._team.postgres.start()
             elif fault.kind == plan.FREEZE:
                 machine.freeze()
+            elif fault.kind == plan.OUTAGE:
+                hit = all([it.kill(OUTAGE_SECONDS) for it in self._team.machines])  # noqa: C419
+                struck.set()
+                for each in self._team.machines:
+                    each.wait_until_working()
             else:
                 hit = machine.kill()
                 struck.set()
@@ -96,7 +106,7 @@ class Injector:
             self._calm_until = time.monotonic() + CALM_SECONDS
         self._count(fault, machine, hit)
         if fault.kind == plan.FREEZE:
-            time.sleep(self._team.lease + PAST_THE_LEASE_SECONDS)
+            time.sleep(self._team.lease + self._team.pace.past_the_lease)
             machine.thaw()
 
     def _fill(self, struck):

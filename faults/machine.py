@@ -19,6 +19,7 @@ class Machine:
         self.home = self.wloop.home
         self.url, self.frozen, self.exits = "", False, 0
         self._process, self._up, self._killed = None, False, False
+        self._down_seconds = 0
         self._closing = threading.Event()
         self._keeper = None
 
@@ -37,8 +38,9 @@ class Machine:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{self.name} does not start:\n{self.log.read_text()[-2000:]}")
 
-    def kill(self):
+    def kill(self, down_seconds=0):
         """Whether it was alive."""
+        self._down_seconds = down_seconds
         process, self._killed, self._up = self._process, True, False
         process.kill()
         return process.wait() == -signal.SIGKILL
@@ -75,6 +77,5 @@ class Machine:
                     time.sleep(0.05)
                 self._process.wait()
                 self._up = False
-                if not self._killed:
-                    self.exits += 1
-                    self._closing.wait(1)
+                self.exits += not self._killed
+                self._closing.wait(self._down_seconds if self._killed else 1)

@@ -6,25 +6,33 @@ import threading
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
+from faults import schedule
 from faults.team import HOOKS
 
 HANDS = 30
 FATES = ["approve"] * 6 + ["edit"] * 2 + ["discard", "leave"]
-LOOK_SECONDS, RULE_SECONDS = 1.5, 20
-"""Between two looks at the outbox; and what a rule is given before they step in."""
+LOOK_SECONDS = 1.5
+"""Between two looks at the outbox."""
 
 
 class Person:
-    def __init__(self, seed, client, ledger):
+    def __init__(self, seed, client, ledger, pace):
         self._seed, self._client, self._ledger = seed, client, ledger
+        self._pace = pace
         self._hands = ThreadPoolExecutor(HANDS)
         self._in_hand, self._next_at, self._seen_at = {}, defaultdict(float), {}
-        self._left, self._replayed = {}, set()
+        self._left, self._replayed, self._served = set(), set(), set()
+        self._finishing = False
         self._stopping = threading.Event()
         self.idle_since = None
         """Since when nothing that wloop shows is theirs to do, or wloop's."""
         self.thread = threading.Thread(target=self._run, daemon=True)
+
+    def finish(self):
+        """No more work comes, so from now on they look at everything each time."""
+        self._finishing, self.idle_since = True, None
 
     def stop(self):
         self._stopping.set()
@@ -41,9 +49,11 @@ class Person:
     def _run(self):
         looks, firing = 0, True
         while not self._stopping.wait(LOOK_SECONDS):
-            if (looks := looks + 1) % 4 == 0:
-                firing = any([self._see_to_fires(name) for name in HOOKS])  # noqa: C419
-            busy = self._see_to_outbox() or firing
+            finishing = self._finishing
+            if (looks := looks + 1) % 4 == 0 or finishing:
+                firing = any([*map(self._see_to_fires, HOOKS), self._see_to_schedule()])
+            awaited = not finishing or self._awaits_a_workflow()
+            busy = self._see_to_outbox() or firing or awaited
             self.idle_since = None if busy else self.idle_since or time.monotonic()
 
     def _see_to_fires(self, name):
@@ -59,6 +69,32 @@ class Person:
                     self._replayed.add(fire["id"])
         return busy
 
+    def _see_to_schedule(self):
+        """Only its replays keep them waiting, since its own fires never stop."""
+        if (shown := self._client.get(f"/api/automations/{schedule.NAME}?limit=100")) is None:
+            return True
+        busy = False
+        for fire in shown["fires"]:
+            busy |= fire["source"] == "manual" and fire["state"] in ("queued", "running")
+            if fire["state"] in ("interrupted", "error") and fire["id"] not in self._replayed:
+                status, body = self._client.post(f"/api/fires/{fire['id']}/again")
+                busy = True
+                if status == 200 or body.get("code") == "repeated":
+                    replay = re.findall(r"\b[0-9a-f]{12}\b", str(body))[-1]
+                    self._ledger.add("replayed", fire=fire["id"], by=replay, why=fire["detail"])
+                    self._replayed.add(fire["id"])
+        return busy
+
+    def _awaits_a_workflow(self):
+        """Whether a unit that it matches has yet to show a turn that has ended."""
+        awaited = {it["unit"] for it in self._ledger.of("matching")}
+        for unit in awaited - self._served:
+            for turn in self._client.get(f"/api/turns?unit=github:{quote(unit)}") or []:
+                if turn["ended_at"]:
+                    self._ledger.add("shown", unit=unit, state=turn["state"])
+                    self._served.add(unit)
+        return awaited != self._served
+
     def _see_to_outbox(self):
         if (lines := self._client.get("/api/outbox")) is None:
             return True
@@ -66,7 +102,7 @@ class Person:
             self._in_hand.pop(done).result()
         now = time.monotonic()
         drafts = [it for it in lines if it["kind"] == "draft"]
-        open_ = [it["id"] for it in drafts if self._left.get(it["id"]) != it["state"]]
+        open_ = [it["id"] for it in drafts if (it["id"], it["state"]) not in self._left]
         for key in open_:
             noticed = self._seen_at.setdefault(key, now) < now
             ready = noticed and key not in self._in_hand and self._next_at[key] <= now
@@ -83,19 +119,20 @@ class Person:
         if shown["state"] in ("queued", "sending", "unknown", "failed"):
             self._note("acknowledged", shown)
         if _needs_force(shown):
-            self._left[key] = "unknown"
+            self._note("asked to force", shown)
+            self._next_at[key] = time.monotonic() + 3
         elif shown["state"] in ("unknown", "failed"):
             self._retry(key)
         elif shown["state"] != "held":
             self._next_at[key] = time.monotonic() + 3
-        elif ruled and time.monotonic() < self._seen_at[key] + RULE_SECONDS:
+        elif ruled and time.monotonic() < self._seen_at[key] + self._pace.patience:
             self._next_at[key] = time.monotonic() + 4
         elif ruled or fate == "approve":
             self._approve(key, shown)
         elif fate == "edit":
             self._edit(key, shown)
         elif fate == "leave":
-            self._left[key] = "held"
+            self._left.add((key, "held"))
         else:
             self._note("discarding", shown)
             self._client.post(f"/api/drafts/{key}/discard")

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 BEFORE, AFTER, LOOK = "a post arrives", "a post is stored", "a read"
 TURN, TURN_END, CALL = "in a turn", "a turn ends", "in a call to the daemon"
+SLOT, SLOT_TURN = "a schedule is due", "in a scheduled turn"
 
 BAD_GATEWAY, LIMIT, DROP, LATE = "502", "rate limit", "dropped connection", "dropped, stored late"
 ANSWERS = (BAD_GATEWAY, LIMIT, DROP, LATE)
 """The faults that a stand-in carries out."""
 KILL_DAEMON, KILL_WORKER, KILL_AGENT = "kill -9 daemon", "kill -9 worker", "kill -9 agent"
-FREEZE, FULL = "SIGSTOP past a lease", "full disk"
+FREEZE, FULL, OUTAGE = "SIGSTOP past a lease", "full disk", "outage"
 RESTART, CRASH = "database restart", "database restart, immediate"
 
 SHARES = {
@@ -18,14 +19,24 @@ SHARES = {
     LIMIT: {BEFORE: 7, LOOK: 4},
     DROP: {BEFORE: 4, AFTER: 8, LOOK: 6},
     LATE: {BEFORE: 5},
-    KILL_AGENT: {TURN: 8, TURN_END: 3},
-    KILL_DAEMON: {BEFORE: 3, AFTER: 4, LOOK: 1, TURN: 2, TURN_END: 2, CALL: 3},
-    FULL: {BEFORE: 1, AFTER: 1, TURN: 1, CALL: 1},
+    KILL_AGENT: {TURN: 8, TURN_END: 3, SLOT_TURN: 1},
+    KILL_DAEMON: {
+        BEFORE: 3,
+        AFTER: 4,
+        LOOK: 1,
+        TURN: 2,
+        TURN_END: 2,
+        CALL: 3,
+        SLOT: 2,
+        SLOT_TURN: 1,
+    },
+    FULL: {BEFORE: 1, AFTER: 1, TURN: 1, CALL: 1, SLOT: 1},
+    OUTAGE: {SLOT: 1, SLOT_TURN: 0.5},
 }
 ON_POSTGRES = {
-    KILL_WORKER: {BEFORE: 1, AFTER: 2, TURN: 3, TURN_END: 2},
-    RESTART: {AFTER: 1, TURN: 0.5, CALL: 0.5},
-    CRASH: {BEFORE: 0.5, AFTER: 1, TURN_END: 0.5, CALL: 0.5},
+    KILL_WORKER: {BEFORE: 1, AFTER: 2, TURN: 3, TURN_END: 2, SLOT: 1, SLOT_TURN: 1},
+    RESTART: {AFTER: 1, TURN: 0.5, CALL: 0.5, SLOT: 0.5},
+    CRASH: {BEFORE: 0.5, AFTER: 1, TURN_END: 0.5, CALL: 0.5, SLOT: 0.5},
 }
 
 

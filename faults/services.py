@@ -18,15 +18,18 @@ from wloop_plugin_slack.standin._standin import _wait
 
 PULL = re.compile(r"/repos/([^/]+/[^/]+)/(?:pulls|issues)/(\d+)/(reviews|comments)")
 RECEIPT = re.compile(r"\n\n<!-- wloop:\w+ -->\Z")
-MOST_LATE_SECONDS = 9
-"""GitHub ends a request after 10."""
 LIMIT_SECONDS = 2
 
 
 class Wire:
     def __init__(self, team, injector, ledger):
         self.team, self.ledger, self._injector = team, ledger, injector
-        self._in_doubt = set()
+        self._in_doubt, self._late = set(), []
+
+    @property
+    def quiet(self):
+        """No post is still to be stored late."""
+        return not any(it.is_alive() for it in self._late)
 
     def post(self, machine, unit, serve, answers):
         """`answers` has the reply for each fault that has one."""
@@ -35,7 +38,9 @@ class Wire:
         if struck in (plan.KILL_DAEMON, plan.KILL_WORKER):
             struck = random.choice([plan.DROP, plan.LATE, struck])
         if struck == plan.LATE:
-            threading.Timer(random.uniform(1, MOST_LATE_SECONDS), serve).start()
+            late = threading.Timer(random.uniform(1, self.team.pace.most_late), serve)
+            late.start()
+            self._late.append(late)
         if struck not in plan.ANSWERS:
             reply = serve()
             struck = self._injector.reach(plan.AFTER, machine) or struck

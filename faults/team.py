@@ -5,6 +5,7 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from faults import schedule
 from faults.machine import Machine
 
 HERE = Path(__file__).parent
@@ -23,17 +24,33 @@ trigger = { webhook = true, per_minute = 10000 }
 prompt = "Take the delivery."
 daily_max = 10000
 """
+WATCHED_AUTHOR = "regular"
+WORKFLOW = f"""
+summary = "Review what one author opens, unasked"
+provider = "github"
+when = 'pr.author == "{WATCHED_AUTHOR}"'
+key = ["pr.head"]
+
+[[gates.approval.rule]]
+when = 'gate.kind == "plan"'
+mode = "run"
+
+[[step]]
+use = "turn.start"
+intent = "review"
+"""
 # Each would give a unit a second turn.
 WORKFLOWS = ("review-first-round", "review-follow-up", "address", "slack-extract")
 
 
 class Team:
-    def __init__(self, disk, logs, postgres):
+    def __init__(self, disk, logs, postgres, pace):
         names = ["daemon", "worker-1", "worker-2"] if postgres else ["daemon"]
         self.disk, self.postgres, self._logs = disk, postgres, logs
         self.machines = [Machine(name, disk, logs) for name in names]
         self.daemon = self.machines[0]
-        self.lease = 15 if postgres else 60
+        self.pace = pace
+        self.lease = pace.lease if postgres else 60
         """Only a team can set it."""
         self.answers = []
         """What the API and the webhooks said when they failed."""
@@ -51,6 +68,7 @@ class Team:
             "notifications.enabled": False,
             "sweep.fast": sweep,
             "turns.parallel": 4,
+            "turns.per_day": 10000,
         }
         if self.postgres:
             settings |= {"database_url": self.postgres.database(), "team.lease": f"{self.lease}s"}
@@ -59,6 +77,8 @@ class Team:
             wloop.configure(settings)
             wloop.env |= {name: f"{token}.{machine.name}" for name, token in tokens.items()}
             wloop.write("profile/gates.toml", "".join(RULE.format(*it) for it in RULES.items()))
+            wloop.write("profile/workflows/unasked/workflow.toml", WORKFLOW)
+            wloop.write(f"profile/automations/{schedule.NAME}.toml", schedule.FILE)
             for name in HOOKS:
                 wloop.write(f"profile/automations/{name}.toml", HOOK)
 

@@ -5,11 +5,9 @@ import random
 import threading
 import time
 
-from faults.team import HOOKS, RULED_CHANNEL, RULED_REPO
+from faults.team import HOOKS, RULED_CHANNEL, RULED_REPO, WATCHED_AUTHOR
 
-TURN_SECONDS = 20
-"""After that, a turn that has not come is no reason to hold back the next."""
-MIX = ["message"] * 4 + ["review"] * 3 + ["address"] + ["fire"] * 3
+MIX = ["message"] * 4 + ["review"] * 3 + ["address"] + ["fire"] * 2
 
 
 class Traffic:
@@ -22,7 +20,8 @@ class Traffic:
         self._channels = [slack.add_channel(name, me, self._asker) for name in ("ruled", "eng")]
         assert self._channels[0].id == RULED_CHANNEL
         self._numbers = itertools.count(1)
-        self._mix = random.Random(seed).sample(MIX, len(MIX))
+        # Even the shortest campaign has these two, and the first waits for a sync.
+        self._mix = ["unasked", "fire", *random.Random(seed).sample(MIX, len(MIX))]
         self._stopping = threading.Event()
         self._threads = []
 
@@ -40,10 +39,11 @@ class Traffic:
     def _run(self):
         while not self._stopping.is_set():
             number = next(self._numbers)
-            cue, task = f"cue-{number}", self._mix[number % len(MIX)]
+            cue, task = f"cue-{number}", self._mix[(number - 1) % len(self._mix)]
             dice = random.Random(f"{self._seed} {cue}")
             if self._fire(cue, dice) if task == "fire" else self._ask(cue, task, dice):
-                deadline = time.monotonic() + TURN_SECONDS
+                # A turn that has not come by then is no reason to hold back the next.
+                deadline = time.monotonic() + self._stage.team.pace.patience
                 while cue not in self._stage.left and time.monotonic() < deadline:
                     time.sleep(0.1)
 
@@ -59,11 +59,14 @@ class Traffic:
     def _ask(self, cue, task, dice):
         ruled = dice.random() < 0.4
         row, part = self._thread(ruled) if task == "message" else self._pull(cue, task, ruled)
-        self._stage.parts[cue] = {"task": task, **part}
+        self._stage.parts[cue] = {"task": "review" if task == "unasked" else task, **part}
         if ruled:
             self._ledger.add("rule", unit=part["unit"])
         asked = {"row": row, "confirmed": True}
         self._insist("/api/actions", asked | {"action": "track"}, enough=(200, 409))
+        if task == "unasked":
+            self._ledger.add("matching", unit=part["unit"])
+            return False
         action = {"action": "reply" if task == "message" else task, "inputs": {"guidance": cue}}
         # Only once, since a call that got no answer may have started the unit's one turn.
         return self._client.post("/api/actions", asked | action)[0] == 200
@@ -75,8 +78,9 @@ class Traffic:
 
     def _pull(self, cue, task, ruled):
         name = RULED_REPO if ruled else "acme/api"
-        author = self._me.name if task == "address" else "contributor"
-        pull = self._repos[name].open_pull({"app.py": f"{cue}\n"}, author=author, branch=cue)
+        author = {"address": self._me.name, "unasked": WATCHED_AUTHOR}.get(task, "contributor")
+        files = {"app.py": f"{cue}\n"}
+        pull = self._repos[name].open_pull(files, author=author, title=cue, branch=cue)
         part = {"unit": f"{name}#{pull.number}"}
         if task == "address":
             comment = {"path": "app.py", "line": 1, "body": "This is off by one."}
