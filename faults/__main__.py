@@ -23,7 +23,7 @@ def main():
     parser.add_argument("--faults", type=int, default=20, help="how many have to hit")
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--unguarded", action="store_true", help="patch the once-only guard out")
-    parser.add_argument("--brisk", action="store_true", help="shorten windows and leases")
+    parser.add_argument("--brisk", action="store_true", help="shorter waits, and one worker")
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     options = parser.parse_args()
     directory, began = Path(tempfile.mkdtemp(prefix="faults-")), time.monotonic()

@@ -1,9 +1,10 @@
-"""How many seconds things take: as they really do, or less so that a test is soon over."""
+"""How many seconds things take, and how many workers there are: in earnest, or in a test."""
 
 from typing import NamedTuple
 
 
 class Pace(NamedTuple):
+    workers: int
     lease: int
     """A team's."""
     past_the_lease: int
@@ -14,7 +15,7 @@ class Pace(NamedTuple):
     """For a turn to come, or a rule to release its drafts."""
 
 
-REAL = Pace(lease=15, past_the_lease=10, most_late=9, patience=20)
+REAL = Pace(workers=2, lease=15, past_the_lease=10, most_late=9, patience=20)
 """GitHub ends a request after 10 seconds."""
-BRISK = Pace(lease=10, past_the_lease=4, most_late=2, patience=8)
+BRISK = Pace(workers=1, lease=10, past_the_lease=4, most_late=2, patience=8)
 """altered.py shortens the write windows to match."""

@@ -49,4 +49,6 @@ class Schedule:
     def _run(self):
         while not self._stopping.wait(-time.time() % EVERY_SECONDS):
             time.sleep(random.uniform(0, MOST_SECONDS_INTO_A_SLOT))
-            self._injector.reach(plan.SLOT, random.choice(self._team.machines))
+            # Until it has fired, wloop may not have seen it, and owes nothing for the past.
+            if self._ledger.of("woke"):
+                self._injector.reach(plan.SLOT, random.choice(self._team.machines))

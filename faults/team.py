@@ -45,7 +45,7 @@ WORKFLOWS = ("review-first-round", "review-follow-up", "address", "slack-extract
 
 class Team:
     def __init__(self, disk, logs, postgres, pace):
-        names = ["daemon", "worker-1", "worker-2"] if postgres else ["daemon"]
+        names = ["daemon", *(f"worker-{it + 1}" for it in range(pace.workers) if postgres)]
         self.disk, self.postgres, self._logs = disk, postgres, logs
         self.machines = [Machine(name, disk, logs) for name in names]
         self.daemon = self.machines[0]

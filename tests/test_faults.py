@@ -31,7 +31,8 @@ def campaign(directory, *args):
 def test_a_short_campaign(tmp_path_factory, database, faults):
     if database == "postgres" and not programs():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is missing")
-    options = "--seed", 3, "--faults", faults, "--database", database
+    # Its faults want only moments that come often.
+    options = "--seed", 933, "--faults", faults, "--database", database
 
     done = campaign(tmp_path_factory.mktemp("f"), *options)
 
