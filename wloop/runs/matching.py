@@ -63,6 +63,8 @@ class Matcher:
         self, workflow: Workflow, unit: Unit, reading: Reading, cause: Cause
     ) -> dict[str, object]:
         facts = unit_facts(workflow.provider, unit, reading) | config_facts(self.settings)
+        given = set(self.settings.cleanup.given) - self.workflows.cleanup_read
+        facts["config.cleanup.given"] = sorted(given)
         facts |= {"now": self.runs.store.clock.now(), "trigger.kind": workflow.trigger.kind}
         facts |= {f"trigger.event.{key}": value for key, value in cause.get("event", {}).items()}
         if fired_at := cause.get("fired_at"):

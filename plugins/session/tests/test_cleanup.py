@@ -62,6 +62,19 @@ def test_a_quiet_session_is_closed_only_by_the_key_for_its_kind(
     assert len(wloop.json("session", "list")) == (ends == "pending")
 
 
+@pytest.mark.parametrize("mistake", ["", "[[oops"])
+def test_a_key_that_another_workflow_reads_closes_no_session(wloop, flows, asked, mistake):
+    when = 'when = "session.idle_for >= config.cleanup.asked_idle"\n'
+    step = '[[step]]\nuse = "gate.open"\nname = "review-diff"\n'
+    flows.write("remind", when + step + mistake, "session")
+    wloop.configure({"cleanup.asked_idle": "1h"})
+
+    flows.work(days=1)
+
+    assert (flows.runs("session-quiet"), len(flows.runs("remind"))) == ([], not mistake)
+    assert len(wloop.json("session", "list")) == 1
+
+
 def test_a_question_keeps_its_workspace_and_typing_keeps_a_session(wloop, pull, asked):
     with wloop.engine() as engine:
         (space,), (session,) = listed(engine, "workspace"), listed(engine, "session")

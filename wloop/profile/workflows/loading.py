@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from pydantic import JsonValue, ValidationError
 
 from wloop.api import Provider
 from wloop.lang.predicates import FactType, Predicate, PredicateError, compile_predicate
-from wloop.lang.problems import KeyFault, Keys, LoadError, Problem
+from wloop.lang.problems import KeyFault, Keys, LoadError, Problem, read_source
 from wloop.lang.suggest import did_you_mean
 from wloop.lang.toml import TomlFile
 from wloop.lang.validation import faults as faults_of
@@ -92,7 +93,18 @@ def load_workflows(profile: Profile, config: Config, registry: Registry) -> Work
         {it.name: it for it in loaded if it.name not in problems},
         problems,
         {it.name: it for it in asked if it.name not in problems},
+        frozenset(_cleanup_read(files, config)),
     )
+
+
+def _cleanup_read(files: Mapping[str, Mapping[str, Path]], config: Config) -> Iterator[str]:
+    """It goes by the text, so that a mistake in a workflow does not hand its key to another."""
+    for name, own in files.items():
+        text = str(config.settings.workflows.get(name))
+        with suppress(KeyError, LoadError):
+            text += read_source(own[MANIFEST], MANIFEST)
+        if "given" not in (keys := re.findall(r"config\.cleanup\.(\w+)", text)):
+            yield from keys
 
 
 def _read(name: str, files: Mapping[str, Path], layers: list[Layer], registry: Registry) -> _Read:

@@ -108,6 +108,8 @@ class Workflows:
     problems: Mapping[str, list[Problem]] = field(default_factory=dict)
     """By workflow. One that has any is not loaded."""
     asked: Mapping[str, AskedWorkflow] = field(default_factory=dict)
+    cleanup_read: frozenset[str] = frozenset()
+    """Keys of `cleanup` that serve some workflow already, and so are left out of `given`."""
 
     def is_off(self, name: str) -> bool:
         """Switched off or removed, and not merely broken."""
