@@ -1,13 +1,17 @@
 """Changing a key of gates.toml or records.toml changes what wloop does."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
+from tests.support.harness import SkippingClock
 from tests.support.pulls import CHANGE
 from tests.support.terminal_client import client, piloted
 from wloop.api import Refused
-from wloop.desk import acting, board, workflows
+from wloop.desk import acting, board, questions, workflows
+from wloop.items.ops import Op
+from wloop.runs.graph import Graph
 from wloop.services import agenda
 
 ASK = """
@@ -222,6 +226,37 @@ def test_an_event_withdraws_the_question_and_the_step_that_close_with_it(wloop, 
     assert flows.runs() == ["withdrawn"]
 
 
+def test_what_a_run_logs_itself_does_not_close_its_gate(wloop, me, flows):
+    flows.sweep("task")
+    me.task()
+    gate = '[[step]]\nid = "{}"\nneeds = []\nuse = "gate.open"\nname = "review-diff"\n'
+    flows.write("look", 'when = "true"\n' + gate.format("a") + gate.format("b"), "task")
+    me.gates('gates.review-diff.closes_with = "gate.resolved"')
+    flows.sweep("task")
+
+    with wloop.engine() as engine:
+        first, _ = engine.runs.open_gates()
+        Graph(engine.runs).release(engine.runs.get(first.run), first, "person:tester")
+    wloop.run("status", code=0)
+
+    assert flows.runs() == ["running"]
+
+
+def test_a_turns_own_ledger_does_not_withdraw_its_draft(wloop, me, pull):
+    draft = me.draft(pull)
+    me.gates('gates.draft.closes_with = "item.created"')
+
+    def state_after_an_item(by_own_turn):
+        with wloop.engine() as engine:
+            held = engine.drafts.get(draft)
+            fields = {"kind": "todo", "summary": f"Ask {by_own_turn}"}
+            op = Op.model_validate({"op": "create", "fields": fields})
+            engine.items.apply(held.target, [op], "intent:ask", held.turn if by_own_turn else None)
+        return wloop.state(draft)
+
+    assert [state_after_an_item(True), state_after_an_item(False)] == ["held", "withdrawn"]
+
+
 def test_an_event_withdraws_a_draft_unless_a_person_has_edited_it(wloop, github, me, repo):
     pulls = [repo.open_pull(CHANGE) for _ in range(2)]
     plain, edited = map(me.draft, pulls)
@@ -251,6 +286,21 @@ def test_a_gate_ends_its_task_once_and_only_from_when_the_rule_is_there(wloop, m
 
     wloop.run("task", "next", task, code=0)
 
+    assert me.state_of(task) == "ready"
+
+
+@pytest.mark.parametrize("seconds", [-30, 30])
+def test_a_gate_that_closes_by_another_clock_ends_its_task_once(wloop, me, seconds):
+    turn, clock = me.turn(task := me.task()), SkippingClock()
+    me.gates('gates.question.ends_task.dismissed = "dropped"')
+    wloop.run("status", code=0)
+
+    with wloop.engine(clock) as engine:
+        clock.skipped = timedelta(seconds=seconds)
+        questions.dismiss(engine, turn_id=turn, actor="person:tester", reason="")
+
+    assert me.state_of(task) == "dropped"
+    wloop.run("task", "next", task, code=0)
     assert me.state_of(task) == "ready"
 
 
@@ -303,6 +353,16 @@ def test_a_record_sets_the_properties_that_it_projects(wloop, me):
     assert wloop.json("turn", "show", turn)["gate"] is None
     ((note,),) = wloop.sql("SELECT data ->> 'note' FROM wloop_events WHERE kind = 'task.unchanged'")
     assert "'no' is no property" in note
+
+
+def test_a_record_replaces_an_earlier_records_property_but_not_a_persons(wloop, me):
+    me.define(OWES)
+    wloop.run("task", "set", task := me.task(), "risk", "it moves money", code=0)
+
+    me.turn(task, GIVES)
+    me.turn(task, DONE | {"gives": {"goal": "Mend it.", "risk": "low", "size": "m"}})
+
+    assert wloop.json("task", "show", task)["props"] == {"risk": "it moves money", "effort": "m"}
 
 
 def test_the_record_of_an_agent_that_is_no_writer_does_not_count(wloop, me):

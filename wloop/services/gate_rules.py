@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 CURSOR = "gates that end tasks"
 ACTOR = "rule:gates.toml"
+SKEW = timedelta(minutes=1)
+"""A gate is stamped by the clock of the machine that closes it, so each look overlaps the last."""
 NAME = sa.func.coalesce(gates.c.name, gates.c.kind)
 Endings = Mapping[str, Mapping[str, str]]
 """Done or dropped, by the name of a gate and the status that it closes with."""
@@ -50,11 +52,8 @@ def _close_overtaken(engine: "Engine", name: str, gate: Gate) -> None:
     ]
     for row in engine.store.rows(sa.select(gates).where(NAME.in_([name]), gates.c.state == "open")):
         drafts = engine.drafts.behind(row.id)
-        # What its own turn and drafts go on to log is no news to a gate.
-        own = [row.turn or "", *(it.id for it in drafts), *(it.turn or "" for it in drafts)]
-        news = sa.select(events.c.kind).filter_by(unit=row.subject)
-        news = news.where(events.c.kind.in_(kinds), events.c.at > row.created_at)
-        for (kind,) in engine.store.rows(news.where(events.c.subject.not_in(own)).limit(1)):
+        own = {row.turn, *(it.id for it in drafts), *(it.turn for it in drafts)}
+        if kind := _news(engine, row, kinds, set(filter(None, own))):
             why = f"the gate {name} closes with {kind}"
             if not drafts:
                 _supersede(engine, row, why)
@@ -62,6 +61,20 @@ def _close_overtaken(engine: "Engine", name: str, gate: Gate) -> None:
                 # One that a person has edited, or is deciding on, is theirs.
                 with suppress(Refused):
                     engine.outbox.retire(drafts[0], ACTOR, why)
+
+
+def _news(engine: "Engine", gate: Row, kinds: list[str], own: set[str]) -> str:
+    """The kind of an event since it opened. What its own turn, run and drafts log is no news."""
+    later = sa.select(events).filter_by(unit=gate.subject).where(events.c.at > gate.created_at)
+    if not (found := engine.store.rows(later.where(events.c.kind.in_(kinds)))):
+        return ""
+    history = sa.select(events.c.kind, events.c.run).where(events.c.subject.in_(own))
+    starts = ("draft.proposed", "turn.started")
+    runs = {gate.run, *(it.run for it in engine.store.rows(history) if it.kind in starts)} - {None}
+    for event in found:
+        if own.isdisjoint((event.subject, str(event.data.get("turn")))) and event.run not in runs:
+            return str(event.kind)
+    return ""
 
 
 def _supersede(engine: "Engine", gate: Row, why: str) -> None:
@@ -93,7 +106,9 @@ def _end_tasks(engine: "Engine", endings: Endings) -> None:
         for gate in closed:
             dropped = _ending(endings[gate.known_as], gate.state) == "dropped"
             _end(engine, unit_named(gate.subject), gate.id, dropped=dropped)
-        timers.set(CURSOR, None, {"rules": endings, "since": store.clock.now().isoformat()})
+        since = store.clock.now() - SKEW
+        seen = [gate.id for gate in _closed_since(engine, since, list(endings))]
+        timers.set(CURSOR, None, {"rules": endings, "since": since.isoformat(), "seen": seen})
     for task in {gate.subject for gate in closed}:
         # The board shows a unit as it was last read.
         with suppress(Refused):
@@ -109,15 +124,21 @@ def _closed(engine: "Engine", endings: Endings) -> list[Row]:
     if (cursor := Timers(engine.store).get(CURSOR)) is None:
         return []
     names = [name for name, rule in endings.items() if cursor.value["rules"].get(name) == rule]
-    query = sa.select(gates, NAME.label("known_as")).where(NAME.in_(names))
-    query = query.where(gates.c.decided_at > datetime.fromisoformat(cursor.value["since"]))
+    since, seen = datetime.fromisoformat(cursor.value["since"]), set(cursor.value["seen"])
     providers = engine.declared.registry.providers.values()
     tasks = tuple(f"{it.id}:" for it in providers if it.verbs)
     return [
         gate
-        for gate in engine.store.rows(query.order_by(gates.c.decided_at))
-        if gate.subject.startswith(tasks) and _ending(endings[gate.known_as], gate.state)
+        for gate in _closed_since(engine, since, names)
+        if gate.id not in seen
+        and gate.subject.startswith(tasks)
+        and _ending(endings[gate.known_as], gate.state)
     ]
+
+
+def _closed_since(engine: "Engine", since: datetime, names: list[str]) -> list[Row]:
+    query = sa.select(gates, NAME.label("known_as")).where(NAME.in_(names))
+    return engine.store.rows(query.where(gates.c.decided_at > since).order_by(gates.c.decided_at))
 
 
 def _ending(rule: Mapping[str, str], status: str) -> str:

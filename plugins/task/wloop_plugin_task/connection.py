@@ -1,6 +1,6 @@
 """The provider at run time."""
 
-from wloop.api import Host, Reading
+from wloop.api import Host, Reading, Refused
 from wloop_plugin_task.asks import keep_up
 from wloop_plugin_task.held import read_held
 from wloop_plugin_task.reading import Snapshot
@@ -37,7 +37,11 @@ class Connection:
             self._ruled.move(key, "dismiss" if dropped else "done", "done")
 
     def set_property(self, key: str, name: str, value: str) -> None:
-        self._ruled.set(key, name, value)
+        """It replaces a value that it set itself, and no other."""
+        host, note = self._ruled.host, f"projected/{key}/{name}"
+        if (had := self._tasks.get(key).properties.get(name)) not in (None, host.document(note)):
+            raise Refused("theirs", f"its {name} stays {had!r}, which no record set")
+        host.save_document(note, self._ruled.set(key, name, value).properties.get(name, ""))
 
     def capture(self, title: str, notes: str, repo: str) -> str:
         # A template made the title, and the notes hold all of the words, so cutting loses nothing.
