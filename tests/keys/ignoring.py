@@ -81,6 +81,8 @@ class Ignoring:
     def pytest_runtest_makereport(self, item):
         report, key = (yield), item.callspec.params["_ignored"]
         self.noticed[key] = self.noticed.get(key) or report.failed
+        if report.when == "call":
+            print(f"\n{' '.join(key)}: {'holds' if report.failed else 'passes anyway'}", flush=True)
         report.outcome = "passed" if report.failed else report.outcome
         return report
 
