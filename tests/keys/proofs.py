@@ -33,6 +33,7 @@ PROOFS = {
     },
     WORKFLOW + "test_whose_events_count_and_how_deep_a_chain_goes": {
         "workflow": "trigger.on trigger.actors trigger.depth",
+        "step task.set": "prop value",
     },
     WORKFLOW + "test_limits_for_a_day": {"workflow": "limits.per_day limits.per_unit_per_day"},
     DELAYS + "[workflow.toml]": {"workflow": OWN_APPROVAL, "step gate.open": "name"},
@@ -66,7 +67,7 @@ PROOFS = {
     },
     STEPS + "test_a_gate_holds_only_the_steps_that_need_it": {"workflow": "step.id step.needs"},
     "tests/looping/test_graphs.py::test_max_parallel_steps_run_at_once": {
-        "workflow": "max_parallel repo",
+        "workflow": "max_parallel",
     },
     "tests/looping/test_graphs.py::test_the_runs_cap_is_shared_by_steps_that_run_at_once": {
         "workflow": "max_usd",
@@ -83,10 +84,7 @@ PROOFS = {
         "step draft.propose": "items per",
         "step items.resolve": "resolution",
     },
-    "plugins/task/tests/test_task_steps.py::test_steps_move_a_task_and_set_its_properties_once": {
-        "step task.verb": "verb until on",
-        "step task.set": "prop value",
-    },
+    WORKFLOW + "test_steps_move_a_task": {"step task.verb": "verb until on"},
     # loop.toml, and agent steps
     **of_loops_and_steps(
         "test_who_works_and_who_judges",
@@ -114,6 +112,7 @@ PROOFS = {
     AGENT + "test_a_loop_works_in_place_or_in_a_session": {
         "loop": "in_place session check verify.file",
     },
+    AGENT + "test_who_works_and_who_judges": {"workflow": "repo"},
     # Automations and personas
     AGENT + "test_a_projects_and_a_personas_agent_and_the_files_of_prompts": {
         "automation": "prompt.file persona repo trigger.webhook",
@@ -134,7 +133,7 @@ PROOFS = {
     "tests/test_automation_commands.py::test_list_show_and_next": {
         "automation": "trigger.schedule trigger.tz chore",
     },
-    "tests/test_webhooks.py::test_a_signature_covers_the_body_and_its_time": {
+    AGENT + "test_a_webhook_takes_only_calls_with_its_signature": {
         "automation": "trigger.signature trigger.secret_env",
     },
     "tests/test_webhooks.py::"

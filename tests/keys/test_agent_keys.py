@@ -1,5 +1,6 @@
 """The keys that choose who works, with which model and on what, as the agent's driver sees them."""
 
+import hmac
 import json
 from datetime import datetime
 
@@ -10,6 +11,8 @@ from tests.firing.test_listeners import listen, say, texts
 from tests.firing.test_triggers import look
 from tests.keys.test_gate_keys import ASK, Person
 from tests.support.spaces import repository
+from wloop.api import Refused
+from wloop.services.webhook_signatures import verify
 from wloop_plugin_slack.standin import StandIn
 
 DRIVER = """
@@ -21,6 +24,7 @@ from wloop.api import Check, Driver
 def run(job):
     told = {"who": f"{job.agent.name}/{job.agent.model}", "reads": job.headless}
     told |= {"prompt": job.prompt, "session": job.session, "place": str(job.workspace)}
+    told |= {"cloned": (job.workspace / "kept").exists()}
     with Path(os.environ["WLOOP_HOME"], "told").open("a") as file:
         print(json.dumps(told | {"usd": job.max_usd}), file=file)
     job.remember(began=True)
@@ -99,7 +103,7 @@ def test_who_works_and_who_judges(work, told, kind):
     assert ended["state"] == "exhausted"
     assert (first["who"], first["usd"], "The goal" in first["prompt"]) == ("one/w", 2, True)
     assert (judge["who"], judge["reads"], "Fail it" in judge["prompt"]) == ("two/j", False, True)
-    assert first["session"] == second["session"]
+    assert (first["session"], first["cloned"]) == (second["session"], True)
 
 
 @pytest.mark.parametrize("kind", ["loop", "step"])
@@ -328,6 +332,19 @@ def test_a_listener_keeps_to_its_channel(wloop):
             engine.store.log("slack.message", "U1", f"slack:T1/{channel}/1.0", "slack", **said)
 
     assert texts(*look(site)) == ["In C1"]
+
+
+def test_a_webhook_takes_only_calls_with_its_signature(wloop):
+    trigger = 'trigger = { webhook = true, signature = "sentry", secret_env = "KEY" }'
+    wloop.write("profile/automations/job.toml", f'{trigger}\nprompt = "Go."')
+    wloop.env["KEY"] = "secret"
+    signed = {"sentry-hook-signature": hmac.digest(b"secret", b"{}", "sha256").hex()}
+
+    with wloop.engine() as engine:
+        hook, now = engine.firing.automation("job").trigger, engine.store.clock.now()
+        verify(hook, signed, b"{}", now)
+        with pytest.raises(Refused, match="signature"):
+            verify(hook, signed, b"{ }", now)
 
 
 def test_a_held_fire_expires(wloop):

@@ -56,6 +56,22 @@ def test_whose_events_count_and_how_deep_a_chain_goes(wloop, flows, me):
     assert notes(wloop) == ["any"]
 
 
+def test_steps_move_a_task(wloop, flows, me):
+    steps = [
+        '{ use = "task.verb", verb = "waiting", on = "lee" }',
+        '{ use = "task.verb", verb = "schedule", until = "2099-03-01 12:00" }',
+    ]
+    flows.write("move", f"{ONCE}step = [{', '.join(steps)}]", "task")
+    task = me.task()
+
+    flows.sweep("task")
+
+    assert wloop.sql("SELECT data ->> 'on' FROM wloop_events WHERE kind = 'task.verb_waiting'") == [
+        ("lee",)
+    ]
+    assert wloop.json("task", "show", task)["until"].startswith("2099-03-01")
+
+
 def test_limits_for_a_day(wloop, flows, me):
     for name in ("per_day", "per_unit_per_day"):
         head = f'when = "true"\ntrigger.on = "verb_set"\nlimits.{name} = 1\n'

@@ -35,7 +35,8 @@ def provider_faults(ids: Sequence[str], registry: Registry) -> Iterator[KeyFault
 def faults_in(
     manifest: Manifest, providers: Collection[str], known: Vocabulary
 ) -> Iterator[KeyFault]:
-    yield from _needs(manifest, providers)
+    on_tasks = any(known.registry.providers[each].verbs for each in providers)
+    yield from _needs(manifest, on_tasks=on_tasks)
     yield from _names(manifest, providers, known)
     yield from _inputs(manifest)
     if isinstance(manifest.workspace, WorkspaceTable):
@@ -65,7 +66,7 @@ def _each_unknown(keys: Keys, values: Sequence[str], names: Collection[str]) -> 
             yield [*keys, index], not_one_of(value, list(names))
 
 
-def _needs(it: Manifest, providers: Collection[str]) -> Iterator[KeyFault]:
+def _needs(it: Manifest, *, on_tasks: bool) -> Iterator[KeyFault]:
     turns = not it.builds
     return _broken(
         [],
@@ -81,11 +82,7 @@ def _needs(it: Manifest, providers: Collection[str]) -> Iterator[KeyFault]:
         ("verb", it.verb and not it.action, "needs an [action]"),
         ("action", it.action and not it.user_facing, "needs user_facing = true"),
         ("dims", it.dims and it.profile == "none", "needs a profile"),
-        (
-            "target.missing",
-            it.target.missing and "task" not in providers,
-            "needs the task provider",
-        ),
+        ("target.missing", it.target.missing and not on_tasks, "needs the task provider"),
         ("target.title", it.target.title and not it.target.missing, "needs target.missing"),
     )
 

@@ -18,7 +18,6 @@ from wloop.cli.output import (
 )
 from wloop.cli.views.draft import draft_json, show_draft
 from wloop.outbox.wording import expect_sent
-from wloop.services import gate_words
 from wloop.services.actors import person, refuse_an_agent
 
 if TYPE_CHECKING:
@@ -49,6 +48,7 @@ def approve(
     A push and the drafts behind it go together.
     """
     from wloop.outbox.draft import APPROVED
+    from wloop.services import gate_words
 
     with open_engine() as engine:
         refuse_an_agent(engine)

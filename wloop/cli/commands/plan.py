@@ -8,7 +8,7 @@ import typer
 from wloop.api import Refused
 from wloop.cli.output import AsJson, confirm, new_app, open_engine, say, say_json, say_table, tell
 from wloop.lang.problems import LoadError
-from wloop.services import daemon, gate_words
+from wloop.services import daemon
 from wloop.services.actors import person, refuse_an_agent
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def plan(
     """Show what workflows would run, as of the last sync. It starts nothing."""
     if context.invoked_subcommand:
         return
+    from wloop.services import gate_words
 
     with open_engine() as engine:
         if not unit and (stored := _while_config_is_broken(engine)) is not None:

@@ -21,7 +21,6 @@ from wloop.cli.output import (
 )
 from wloop.cli.views.gate import show_gate
 from wloop.cli.views.turn import show_question, turn_json
-from wloop.services import gate_words
 
 app = new_app(help="See what agents did, and answer them.")
 
@@ -75,6 +74,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a turn: how it ended, its cost, its drafts and its transcript."""
+    from wloop.services import gate_words
     from wloop.services.origins import work_of
 
     with open_engine() as engine:

@@ -9,7 +9,6 @@ from wloop.api import Refused
 from wloop.cli.output import AsJson, interactive, open_engine, say, say_json
 from wloop.cli.views.gate import show_gate
 from wloop.cli.views.turn import answer_form, show_question, turn_json
-from wloop.services import gate_words
 from wloop.services.actors import person, refuse_an_agent
 from wloop.services.outlines import AGENT_HELP
 
@@ -38,6 +37,7 @@ def answer(
 ) -> None:
     """Answer an agent's question, and let it go on."""
     from wloop.cli.running import ask_for_answer
+    from wloop.services import gate_words
 
     with open_engine() as engine:
         refuse_an_agent(engine)

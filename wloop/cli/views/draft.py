@@ -8,7 +8,7 @@ from wloop.cli.output import say, say_block, when
 from wloop.cli.views.gate import show_gate
 from wloop.outbox.hunks import numbered
 from wloop.outbox.wording import repeats, staleness
-from wloop.services import daemon, gate_words
+from wloop.services import daemon
 
 if TYPE_CHECKING:
     from wloop.outbox.draft import Draft
@@ -36,6 +36,8 @@ def state_of(draft: "Draft") -> str:
 
 def show_draft(engine: "Engine", draft: "Draft", *, err: bool = False) -> None:
     """Show it with its group, since a decision on it covers them all."""
+    from wloop.services import gate_words
+
     for each in draft.members:
         _show_one(engine, replace(each, group=draft.group), err)
     if draft.group:
