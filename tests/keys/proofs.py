@@ -269,7 +269,7 @@ PROOFS = {
     },
     GITHUB + "test_whose_reviews_make_it_due": {
         "plugin github": "stalled.review automated_reviewers address_reviews "
-        "address_skip_reviewers address_without_workspace",
+        "address_skip_reviewers address_without_workspace nudge.repeat_after",
     },
     GITHUB + "test_someone_elses": {
         "plugin github": "trusted_authors stalled.reply stalled.merge followups_without_workspace",
@@ -283,9 +283,6 @@ PROOFS = {
     },
     "plugins/github/tests/test_polling.py::test_a_sync_leaves_a_share_of_the_quota_to_commands": {
         "plugin github": "rate_limit_fraction",
-    },
-    "plugins/github/tests/test_nudge.py::test_only_a_nudge_that_was_sent_holds_off_the_next": {
-        "plugin github": "nudge.repeat_after",
     },
     SLACK + "test_what_comes_to_the_board": {"plugin slack": "channels"},
     SLACK + "test_how_far_back_it_looks_and_when_a_thread_has_ended": {

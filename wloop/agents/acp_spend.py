@@ -7,7 +7,7 @@ from acp import schema
 
 from wloop.agents.pricing import Meter, Tokens
 from wloop.api import AgentJob, Spend
-from wloop.turns.spending import total
+from wloop.turns.totals import total
 
 CHARACTERS_IN_A_TOKEN = 4
 

@@ -9,7 +9,7 @@ from typing import Any
 from wloop.agents.pricing import Meter, Tokens
 from wloop.agents.programs import event_in
 from wloop.api import AgentJob, Refused, Spend
-from wloop.turns.spending import total
+from wloop.turns.totals import total
 
 Json = dict[str, Any]
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

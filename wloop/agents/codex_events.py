@@ -12,7 +12,7 @@ from wloop.agents.codex_rollout import Rollout, tokens
 from wloop.agents.pricing import Meter, Tokens
 from wloop.agents.programs import AT_LIMIT, event_in
 from wloop.api import AgentJob, Spend
-from wloop.turns.spending import total
+from wloop.turns.totals import total
 
 Json = dict[str, Any]
 LOGIN_REFUSED = re.compile(r"status:? 401\b|(log|sign) in again", re.IGNORECASE)

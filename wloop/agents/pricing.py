@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from wloop.api import AgentJob, Refused, Spend
-from wloop.turns.spending import total
+from wloop.turns.totals import total
 
 MILLION = 1_000_000
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from wloop.api import Refused, Unit
 from wloop.jobs.links import unit_named
+from wloop.lang.problems import LoadError
 from wloop.profile.choices import NOES, closing_events
 from wloop.profile.files import layers_of
 from wloop.profile.gates import FILE, Gate, mentions
@@ -33,12 +34,14 @@ Endings = Mapping[str, Mapping[str, str]]
 def apply(engine: "Engine") -> None:
     """Safe to run twice, and after a crash."""
     named = _ruled(engine.declared)
-    if named and engine.odd_one_out():
-        return
-    for name, gate in named.items():
-        if gate.closes_with:
-            _close_overtaken(engine, name, gate)
-    _end_tasks(engine, _endings(named))
+    # A mistake in config.toml must not keep a person from their store.
+    with suppress(LoadError):
+        if named and engine.odd_one_out():
+            return
+        for name, gate in named.items():
+            if gate.closes_with:
+                _close_overtaken(engine, name, gate)
+        _end_tasks(engine, _endings(named))
 
 
 def tasks_to_end(engine: "Engine") -> bool:

@@ -19,7 +19,7 @@ from wloop.turns.processes.process import Process
 from wloop.turns.processes.surroundings import PYTHON, Surroundings
 from wloop.turns.processes.terminal_relay import Relay
 from wloop.turns.processes.watchdog import Watchdog
-from wloop.turns.spending import total
+from wloop.turns.totals import total
 
 LEADER = Path(__file__).parent / "processes/terminal_leader.py"
 MAX_ENTRIES = 5_000

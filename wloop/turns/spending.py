@@ -15,15 +15,6 @@ from wloop.turns.history import Turn
 UNATTENDED = ("workflow:", "automation:")
 
 
-def total(*parts: Spend) -> Spend:
-    return Spend(
-        usd=sum(part.usd for part in parts),
-        input_tokens=sum(part.input_tokens for part in parts),
-        output_tokens=sum(part.output_tokens for part in parts),
-        estimated=any(part.estimated for part in parts),
-    )
-
-
 @dataclass(frozen=True)
 class Day:
     """The last 24 hours, on every machine that shares the store."""

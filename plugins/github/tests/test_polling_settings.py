@@ -52,10 +52,13 @@ def test_what_makes_your_own_due(changes, repo):
     assert changes("address_conflicts", False, due, hours=1) == (True, False)
 
 
-def test_whose_reviews_make_it_due(changes, repo):
+def test_whose_reviews_make_it_due(wloop, changes, repo):
     own = repo.open_pull(CHANGE, number=7, author="reviewer")
     own.request_review("lee")
     assert changes("stalled.review", "30d", says("nudge them"), days=7) == (True, False)
+    with wloop.engine() as engine:
+        engine.providers.apply(["pr.nudged"], UNIT, engine.providers.read(UNIT).basis, "turn")
+    assert changes("nudge.repeat_after", "1h", says("; nudged"), hours=2) == (True, False)
     own.add_review("lee", "Fine.", "APPROVE")
     assert changes("automated_reviewers", ["lee"], says("ready to merge")) == (True, False)
     own.add_review("lee", "No.", "REQUEST_CHANGES", [FINDING])
