@@ -1,5 +1,6 @@
 """An agent's terminal. It runs each line that it is given, and notes all input and signals."""
 
+import atexit
 import os
 import signal
 import subprocess
@@ -14,6 +15,10 @@ def note(text):
 
 signal.signal(signal.SIGINT, lambda *_: note("SIGINT"))
 signal.signal(signal.SIGWINCH, lambda *_: note(f"{os.get_terminal_size().columns} columns"))
+# Python handles a signal that comes just before a read only when that read ends or is interrupted.
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
+atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 if "dialog" in sys.argv:
     print("Do you trust this folder? [y/N]", flush=True)
     note(f"answer {input()!r}")
