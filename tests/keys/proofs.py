@@ -279,8 +279,8 @@ PROOFS = {
     },
     GATE + "test_a_drafts_gate_is_worded_on_the_command_line_and_the_board": {
         "gates": "gates.*.label gates.*.text gates.*.card_says effects drafts",
-        "plugin github": "git_url",
     },
+    GITHUB + "test_where_the_code_is_fetched_from": {"plugin github": "git_url"},
     "plugins/github/tests/test_polling.py::test_a_sync_leaves_a_share_of_the_quota_to_commands": {
         "plugin github": "rate_limit_fraction",
     },

@@ -130,9 +130,9 @@ def test_a_step_chooses_its_turns_intent_stage_and_runner_and_another_dismisses_
 
 
 def test_when_a_proposal_is_repeated_and_what_it_carries(wloop, flows, repo):
-    def propose(name, keys, more=""):
+    def propose(name, keys, more="", purpose=""):
         head = f'when = "pr.mine"\n{more}\n[[step]]\nuse = "draft.propose"\n'
-        flows.write(name, f'{head}text = "{name}"\npurpose = "{name}"\n{keys}')
+        flows.write(name, f'{head}text = "{name}"\npurpose = "{purpose or name}"\n{keys}')
 
     def held():
         return {it["payload"]["body"]: it for it in wloop.json("outbox", "list")}
@@ -144,6 +144,7 @@ def test_when_a_proposal_is_repeated_and_what_it_carries(wloop, flows, repo):
 
     flows.sweep()
     propose("usual", "")
+    propose("usual-twin", "", purpose="usual")
     propose("sooner", 'repeat_after = "1h"')
     propose("sent", 'repeat_after = "1h"\nrepeat_after_sent = "forever"\neffects = ["pr.nudged"]')
     withdraws = 'drafts.withdraw = { when = "pr.draft", reason = "assigned" }'

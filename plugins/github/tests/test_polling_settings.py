@@ -80,6 +80,13 @@ def test_someone_elses(changes, pull):
     assert changes("stalled.merge", "30d", says("quiet for"), days=7) == (True, False)
 
 
+def test_where_the_code_is_fetched_from(wloop, pull, tmp_path):
+    wloop.agent("end()")
+    wloop.configure({"plugins.github.git_url": (tmp_path / "nowhere").as_uri()})
+
+    assert "nowhere" in wloop.run("review", pull.url, code=1).err
+
+
 def test_a_silent_one_is_offered_a_nudge(wloop, flows, repo):
     wloop.configure({"plugins.github.scope.watch": ["acme/api"]})
     wloop.configure({"plugins.github.nudge.silent_days": 3})
