@@ -226,6 +226,9 @@ PROOFS = {
     "tests/team/test_workers.py::test_limits_takeover_and_a_restart_of_the_database": {
         "config": "turns.parallel team.parallel",
     },
+    "tests/team/test_workers.py::test_a_worker_that_is_stopped_waits_only_so_long_for_its_turn": {
+        "config": "team.drain",
+    },
     "tests/team/test_membership.py::test_a_claim_that_could_not_be_released_is_not_kept_alive": {
         "config": "team.lease",
     },
@@ -322,8 +325,6 @@ PROOFS = {
     JUDGMENT + "test_paths_are_globs": {"front matter": "paths"},
     JUDGMENT + "test_the_last_block_that_names_delegates_wins": {"front matter": "delegates"},
 }
-UNPROVEN = {("config", "team.drain")}
-"""Read by the product, but no test depends on it."""
 
 
 def proofs():

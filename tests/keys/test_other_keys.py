@@ -7,7 +7,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-from tests.keys.proofs import PROOFS, UNPROVEN, proofs
+from tests.keys.proofs import PROOFS, proofs
 from wloop.profile.actions import Wording
 from wloop.profile.judgment.blocks import FrontMatter
 from wloop.profile.judgment.labels import LabelsFile
@@ -54,7 +54,7 @@ def tables_in(hint, named=False):
 def test_each_key_has_one_proof():
     keys = {(kind, key) for kind, model in files().items() for key in keys_of(model)}
 
-    assert sorted([*(it[1:] for it in proofs()), *UNPROVEN]) == sorted(keys)
+    assert sorted(it[1:] for it in proofs()) == sorted(keys)
 
 
 def test_each_proof_is_a_test():

@@ -88,6 +88,19 @@ def test_a_dead_and_a_frozen_worker_are_taken_over(wloop, team, github, repo):
     assert team.states() == {dead.machine: "silent", frozen.machine: "leading"}
 
 
+def test_a_worker_that_is_stopped_waits_only_so_long_for_its_turn(wloop, team, github, repo):
+    wloop.agent("import time; time.sleep(500)")
+    wloop.configure({"team.drain": "1s"})
+    worker = team.worker()
+    wloop.run("review", repo.open_pull(CHANGE).url, "--no-wait", code=0)
+    worker.until("turn.started")
+
+    worker.process.send_signal(signal.SIGTERM)
+
+    assert worker.process.wait(90) == 0
+    assert wloop.sql("SELECT state FROM wloop_turns") == [("interrupted",)]
+
+
 def test_limits_takeover_and_a_restart_of_the_database(wloop, team, postgres):
     wloop.configure({"team.parallel": 3, "turns.parallel": 1})
     one = team.worker(through=SCRIPTED)
