@@ -53,7 +53,8 @@ class Claim:
         return Refused("claim_lost", f"another wloop has taken over {self.subject}")
 
     def release(self) -> None:
-        self._set(owner=None)
+        with self.store.write(aside=True):
+            self._set(owner=None)
 
     def _set(self, **values: object) -> bool:
         mine = {"subject": self.subject, "owner": self.owner, "epoch": self.epoch}

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -37,6 +38,10 @@ from wloop.store.timers import Timers
 if TYPE_CHECKING:
     from wloop.server.dispatcher import Dispatcher
 
+SWITCH_SECONDS = 0.001
+"""A thread that has the store's write lock waits this long for a busy one after each statement.
+Python's own 5 ms would be most of a transaction."""
+
 
 def serve(
     home: Home,
@@ -50,6 +55,7 @@ def serve(
 
     With no socket to listen on, it is a worker.
     """
+    sys.setswitchinterval(SWITCH_SECONDS)
     store = open_store(Declared(home), Clock())
     lock()
     survey, loader = Survey.of(home), Loader(home)

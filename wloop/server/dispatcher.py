@@ -30,6 +30,8 @@ SHARE = 0.2
 """The most of its time that the dispatcher spends reading the agenda while commits pour in."""
 FLOOD_SHARE, FLOOD_EVENTS = 0.03, 30
 """The share once so many events come between two readings, as with a burst of webhooks."""
+REST_SECONDS = 1.0
+"""The longest that a stale agenda goes unread, and how long it does while jobs wait for room."""
 STUCK_SECONDS = 90.0
 
 
@@ -46,6 +48,8 @@ class Dispatcher(ABC):
         self._working: set[Key] = set()
         self._failing, self._fruitless = Holds(1, 300), Holds(0.05, 30)
         self._agenda: list[Due] = []
+        self._behind = False
+        """Jobs that it knows of wait for room, so there is no hurry to learn of more."""
         self._troubles: dict[str, str] = {}
         self._stale, self._loads, self._read_event = True, 0, 0
         self._read_at = self._rested_at = self._beat = time.monotonic()
@@ -73,9 +77,9 @@ class Dispatcher(ABC):
     def _run(self) -> None:
         self._bell.listen(lambda: self._ended.put(None), apart=BRISK_SECONDS)
         while True:
-            tick = BRISK_SECONDS if time.monotonic() - self._read_at < 1 else TICK_SECONDS
+            brisk = time.monotonic() - self._read_at < 1 and not self._behind
             with suppress(Empty):
-                if ended := self._ended.get(timeout=tick):
+                if ended := self._ended.get(timeout=BRISK_SECONDS if brisk else TICK_SECONDS):
                     self._note_end(*ended)
             if not self._try("dispatching", self._tick):
                 time.sleep(1)
@@ -126,8 +130,10 @@ class Dispatcher(ABC):
         self._fruitless.keep({*self._dispatched, *overdue})
         self._read_at = time.monotonic()
         before, self._read_event = self._read_event, self._commits.last_event
-        share = FLOOD_SHARE if before and self._read_event - before > FLOOD_EVENTS else SHARE
-        self._rested_at = self._read_at + min(1, (time.thread_time() - began) * (1 / share - 1))
+        flood = before and self._read_event - before > FLOOD_EVENTS
+        rest = (time.thread_time() - began) * (1 / (FLOOD_SHARE if flood else SHARE) - 1)
+        rest = REST_SECONDS if self._behind else min(REST_SECONDS, rest)
+        self._rested_at = self._read_at + rest
 
     def _ready(self, now: datetime) -> Iterator[Due]:
         moment = time.monotonic()

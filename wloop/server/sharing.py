@@ -15,7 +15,7 @@ from wloop.jobs.calls import explained
 from wloop.jobs.claims import Busy
 from wloop.jobs.due import Due
 from wloop.jobs.team import ROSTER, Team
-from wloop.server.dispatcher import TICK_SECONDS, Dispatcher
+from wloop.server.dispatcher import Dispatcher
 from wloop.server.engines import Engines
 from wloop.server.journal import Journal
 from wloop.server.places import Places
@@ -29,6 +29,8 @@ from wloop.store.timers import Timers
 
 LOOK_SECONDS = 1.0
 """A lease runs out without a commit, so the team is also read this often."""
+COLLECT_SECONDS = 0.15
+"""How often the leader asks which jobs have ended, while any is going."""
 ELSEWHERE = "elsewhere"
 """The code of a worker's refusal that names another machine."""
 
@@ -56,13 +58,14 @@ class TeamDispatcher(Dispatcher):
             version, late = engine.store.version(), moment > self._looked_at + LOOK_SECONDS
             if version != self._version or late:
                 self._check_queue(engine, anyway=late)
-                self._look(engine)
+                if self._leading or late:
+                    self._look(engine)
                 self._version = version
             if late:
                 self._looked_at = moment
             if self._leading and late and self._presence.steady:
                 self._take_over(engine)
-            pause = TICK_SECONDS if self._dispatched else LOOK_SECONDS
+            pause = COLLECT_SECONDS if self._dispatched else LOOK_SECONDS
             if self._leading and moment > self._collected_at + pause:
                 self._collect(engine)
                 self._collected_at = moment
@@ -100,7 +103,7 @@ class TeamDispatcher(Dispatcher):
         """Learn what has ended, and take back what is with a worker that will not do it."""
         jobs = self._queues.jobs()
         # Read after the jobs, so that it has each worker that has started one.
-        team = self._team = Team.of(engine.store)
+        team = Team.of(engine.store)
         trusted = team.living if self._presence.steady else [*team.living, *team.silent]
         running, taking = {it.id for it in trusted}, {it.machine for it in team.takers}
         going = [
@@ -138,6 +141,7 @@ class TeamDispatcher(Dispatcher):
                     self._hand(due, machine)
                 else:
                     waiting[bound] += 1
+            self._behind = waiting[""] > 0
             roster = {
                 "running": dict(self._seating.jobs),
                 "waiting": dict(waiting),
@@ -145,7 +149,9 @@ class TeamDispatcher(Dispatcher):
             }
             # This commit is also what makes the others look at their queues.
             if roster != self._roster:
-                Timers(engine.store).set(ROSTER, None, roster)
+                # A leader's first may have to make the row. Later, every worker waits for this.
+                with engine.store.write(aside=self._roster is not None):
+                    Timers(engine.store).set(ROSTER, None, roster)
                 self._roster = roster
 
     def _seat(self, bound: str, due: Due, full: set[tuple[str, bool]]) -> str:

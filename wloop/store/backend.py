@@ -24,6 +24,9 @@ class Backend(Protocol):
     def write(self) -> AbstractContextManager[sa.Connection]:
         """A transaction during which nobody else writes."""
 
+    def aside(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction that waits for other writers only if the database has no other way."""
+
     def snapshot(self) -> AbstractContextManager[sa.Connection]:
         """A transaction that only reads, and sees one state throughout."""
 

@@ -48,11 +48,15 @@ class Store:
     def close(self) -> None:
         self._backend.engine.dispose()
 
-    def write(self) -> AbstractContextManager[sa.Connection]:
-        """A transaction. One that is opened inside another is a part of it."""
+    def write(self, *, aside: bool = False) -> AbstractContextManager[sa.Connection]:
+        """A transaction. One that is opened inside another is a part of it.
+
+        Writers take turns. One `aside` need not, so it may only update one row, decide nothing by
+        what it reads, and log no event.
+        """
         if getattr(self._open, "only_reads", False):
             raise RuntimeError("nothing can be written inside a snapshot")
-        return self._transaction(self._backend.write)
+        return self._transaction(self._backend.aside if aside else self._backend.write)
 
     def snapshot(self) -> AbstractContextManager[sa.Connection]:
         """A transaction that only reads, sees one state of the store, and holds up nobody."""
@@ -180,7 +184,7 @@ class Store:
                 self._open.connection = connection
                 self._open.only_reads = begin == self._backend.snapshot
                 try:
-                    if begin == self._backend.write:
+                    if begin in (self._backend.write, self._backend.aside):
                         fences.check()
                     yield connection
                 finally:

@@ -37,6 +37,9 @@ class File:
             yield connection
             connection.commit()
 
+    def aside(self) -> AbstractContextManager[sa.Connection]:
+        return self.write()
+
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
         with self.engine.connect() as connection:

@@ -15,7 +15,8 @@ from wloop.store import schema
 from wloop.store.postgres import connecting
 
 WRITE_LOCK = int.from_bytes(b"wloop")
-BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+BEGIN_ASIDE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+BEGIN = f"{BEGIN_ASIDE}; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
 STAMP = f"""UPDATE {schema.VERSION_TABLE} SET version_num = version_num
     WHERE pg_current_xact_id_if_assigned() IS NOT NULL RETURNING version_num"""
 """Only if something was written. `version` is the transaction that last wrote this row."""
@@ -66,6 +67,13 @@ class Server:
                 self._commit(connection)
         finally:
             self._writer.release()
+
+    @contextmanager
+    def aside(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(BEGIN_ASIDE)
+            yield connection
+            self._commit(connection)
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:

@@ -14,7 +14,7 @@ from wloop.turns.processes.kept import GRACE_SECONDS, Kept
 from wloop.turns.processes.watchdog import Watchdog
 
 MAX_LINE = 32 * 1024 * 1024
-CHECK_SECONDS = 0.5
+CHECK_SECONDS = 1.0
 """Each check reads the store, up to three times in a team, for every turn that is running."""
 LEAVING_SECONDS = 2
 
