@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -94,6 +95,16 @@ def test_any_write_of_a_job_whose_claim_is_lost_is_refused(wloop, team):
             with pytest.raises(Refused, match="taken over job"):
                 Timers(frozen.store).set("after", None)
         assert list(Timers(frozen.store).all()) == ["before"]
+
+
+def test_a_claim_is_released_while_another_machine_writes(wloop, team):
+    with wloop.engine() as engine, team.machine().engine() as other, ExitStack() as writing:
+        with engine.claims.hold("work"):
+            before = other.store.version()
+            writing.enter_context(other.store.write())
+            assert other.claims.held("work")
+        assert not other.claims.held("work")
+        assert other.store.version() != before
 
 
 def test_a_claim_that_could_not_be_released_is_not_kept_alive(wloop, team, monkeypatch):
