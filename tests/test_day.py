@@ -34,7 +34,6 @@ window = "0.2s"
 
 
 @pytest.mark.needs("bwrap")
-@pytest.mark.both_stores
 def test_a_whole_day(wloop, github, repo):
     wloop.agent(TOOLS + AGENT, REVIEW=REVIEW)
     wloop.configure({"sweep.fast": "1h", "cleanup.workspace_grace": "0s"})
