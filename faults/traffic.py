@@ -89,5 +89,9 @@ class Traffic:
         return f"github:{part['unit']}", part
 
     def _insist(self, path, body, enough=(200,), **options):
-        while self._client.post(path, body, **options)[0] not in enough:
+        """A provider's rate limit is a 409 too, and then nothing has been done."""
+        while True:
+            status, answer = self._client.post(path, body, **options)
+            if status in enough and answer.get("code") != "rate_limited":
+                return
             time.sleep(0.4)
