@@ -155,6 +155,7 @@ class Claims:
                 self._holding.add(taken := (subject, epoch))
                 until = store.clock.now() + self.lease
                 mine = {"owner": self._owner, "epoch": epoch, "lease_until": until}
+                # `put` would try the update first, which is one more statement under the lock.
                 if row:
                     store.update(claims, {"subject": subject}, **mine)
                 else:

@@ -72,7 +72,7 @@ class TeamDispatcher(Dispatcher):
         return self._leading
 
     def _check_queue(self, engine: Engine, *, anyway: bool) -> None:
-        """To ask DBOS costs ten times as much as to read whether the leader has added a job."""
+        """To ask DBOS takes several statements, and to read whether a job was added takes one."""
         roster = Timers(engine.store).get(ROSTER)
         last = roster and roster.value.get("last", {}).get(engine.machine)
         if anyway or last != self._last_seen:

@@ -1,11 +1,11 @@
 """Adds up what agents have used."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 import sqlalchemy as sa
 
 from wloop.api import Refused, Spend
+from wloop.api.times import DAY
 from wloop.items.rows import EXTRACTS
 from wloop.profile.settings import TurnsTable
 from wloop.store.database import Store
@@ -58,6 +58,6 @@ class Day:
     def _sum(self, *where: sa.ColumnElement[bool]) -> Spend:
         columns = spend.c.usd, spend.c.input_tokens, spend.c.output_tokens
         query = sa.select(*map(sa.func.sum, columns)).join(turns, turns.c.id == spend.c.turn)
-        since = self.store.clock.now() - timedelta(days=1)
+        since = self.store.clock.now() - DAY
         ((usd, read, written),) = self.store.rows(query.where(spend.c.at > since, *where))
         return Spend(usd=usd or 0, input_tokens=read or 0, output_tokens=written or 0)
